@@ -1,0 +1,95 @@
+package contract
+
+import (
+	"crypto"
+	"crypto/ed25519"
+	"crypto/hmac"
+	"errors"
+	"fmt"
+	"hash"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ringback-dev/ringback/webhook"
+)
+
+// secretForm says how a secret becomes an HMAC key.
+type secretForm string
+
+const (
+	formText  secretForm = "text"  // its own bytes
+	formWhsec secretForm = "whsec" // the base64 after whsec_, decoded
+)
+
+// Key is a parsed secret. It is safe for concurrent use.
+type Key struct {
+	secret  []byte
+	private ed25519.PrivateKey // instead of secret
+
+	// Setting up an HMAC costs half as much as signing a usual body, so one is
+	// kept. A signer that finds it taken makes its own.
+	spare atomic.Pointer[keyedHash]
+}
+
+type keyedHash struct {
+	hash.Hash
+	algorithm crypto.Hash
+}
+
+// NewSecret returns a random whsec_ secret, which every contract accepts.
+func NewSecret() string { return webhook.NewSecret() }
+
+// NewSigningKey returns a random whsk_ ed25519 key.
+func NewSigningKey() string { return webhook.NewSigningKey() }
+
+// Key parses a secret, exactly as given, into the form that this contract
+// signs with. An error never repeats the secret.
+func (c *Contract) Key(secret string) (*Key, error) {
+	// Under any form: with HMAC in its place, no holder of the public key could verify.
+	private, err := webhook.ParseSigningKey(secret)
+	switch isSigningKey := err == nil; {
+	case isSigningKey && c.allowsEd25519():
+		return &Key{private: private}, nil
+	case isSigningKey:
+		return nil, fmt.Errorf(`the contract %s does not sign with ed25519, so it needs a shared secret; make one with: echo "whsec_$(openssl rand -base64 32)"`, c.Name)
+	case c.secretForm == formText && secret == "":
+		return nil, errors.New("the secret is empty; any text will do, such as the output of: openssl rand -hex 32")
+	case c.secretForm == formText:
+		return &Key{secret: []byte(secret)}, nil
+	case strings.HasPrefix(secret, webhook.SigningKeyPrefix):
+		return nil, err
+	}
+	decoded, err := webhook.ParseSecret(secret)
+	if err != nil {
+		return nil, err
+	}
+	return &Key{secret: decoded}, nil
+}
+
+func (c *Contract) allowsEd25519() bool {
+	return !slices.ContainsFunc(c.signatures, func(s signature) bool { return s.ed25519Prefix == nil })
+}
+
+// Public returns the whpk_ key that verifies k, if k is an ed25519 key.
+func (k *Key) Public() (string, bool) {
+	if k.private == nil {
+		return "", false
+	}
+	return webhook.PublicKey(k.private), true
+}
+
+// String keeps the secret out of anything that prints a key.
+func (k *Key) String() string { return "(secret)" }
+
+func (k *Key) appendHMAC(dst []byte, algorithm crypto.Hash, message []byte) []byte {
+	mac := k.spare.Swap(nil)
+	if mac == nil || mac.algorithm != algorithm {
+		mac = &keyedHash{hmac.New(algorithm.New, k.secret), algorithm}
+	}
+	mac.Write(message)
+	dst = mac.Sum(dst)
+	mac.Reset()
+	k.spare.Store(mac)
+	return dst
+}
