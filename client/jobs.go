@@ -1,0 +1,49 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Submit starts a job that has a FileURL or no file. It takes [Wait] and [IdempotencyKey].
+func (c *Client) Submit(ctx context.Context, j wire.NewJob, opts ...CallOption) (wire.Job, error) {
+	return call[wire.Job](ctx, c, create("/v1/jobs").json(j).with(opts...))
+}
+
+// Job returns a job. It takes [Wait].
+func (c *Client) Job(ctx context.Context, id string, opts ...CallOption) (wire.Job, error) {
+	return call[wire.Job](ctx, c, get("/v1/jobs/{}", id).with(opts...))
+}
+
+// Await returns a job once its status is final, whichever that is.
+func (c *Client) Await(ctx context.Context, id string) (wire.Job, error) {
+	for {
+		job, err := c.Job(ctx, id, Wait(30*time.Second))
+		if err != nil || job.Status.Final() {
+			return job, err
+		}
+	}
+}
+
+// Jobs lists jobs, newest first.
+func (c *Client) Jobs(ctx context.Context, f wire.JobFilter) iter.Seq2[wire.Job, error] {
+	return all[wire.Job](ctx, c, "/v1/jobs", f)
+}
+
+// CancelJob ends a job that has not finished.
+func (c *Client) CancelJob(ctx context.Context, id string) (wire.Job, error) {
+	return call[wire.Job](ctx, c, post("/v1/jobs/{}/cancel", id).idempotent())
+}
+
+// DeleteJob removes a job with its files, events and deliveries.
+func (c *Client) DeleteJob(ctx context.Context, id string) error {
+	return c.do(ctx, del("/v1/jobs/{}", id))
+}
+
+// Queues lists the queues.
+func (c *Client) Queues(ctx context.Context) iter.Seq2[wire.Queue, error] {
+	return all[wire.Queue](ctx, c, "/v1/queues", wire.Page{})
+}

@@ -1,0 +1,120 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const (
+	// claimWait stays under the idle limit of common proxies.
+	claimWait = 25 * time.Second
+	// retryPause separates a worker's tries while the server is away.
+	retryPause = time.Second
+)
+
+// Handler does one run of a job. It must return soon after ctx ends, which
+// happens on a cancel, a lost lease, the run's time limit and the worker's stop.
+//
+// An error fails the job. The customer sees only the message of a [*Failure];
+// the text of any other error goes to the job's logs.
+type Handler func(ctx context.Context, t *Task) (wire.Success, error)
+
+// Failure is a [Handler]'s error that has a message for the customer, or asks for another run.
+type Failure wire.Failure
+
+func (f *Failure) Error() string { return cmp.Or(f.Message, f.Code, wire.CodeWorkerFailed) }
+
+// Worker runs a [Handler] for the jobs of one queue.
+type Worker struct {
+	Queue Queue
+	// Name is the queue's name; "default" by default.
+	Name    string
+	Handler Handler
+	// Slots is the number of jobs that run at once; 1 by default.
+	Slots int
+	// Log is [slog.Default] by default.
+	Log *slog.Logger
+}
+
+// Run works until ctx ends, then stops the handlers, hands their jobs back and
+// returns nil. It waits for a server that is away, and returns an error if the
+// server refuses its claims, as it does for a wrong key.
+func (w Worker) Run(ctx context.Context) error {
+	w.Name = cmp.Or(w.Name, "default")
+	l := &loop{Worker: w, log: cmp.Or(w.Log, slog.Default()).With("queue", w.Name)}
+	slots, ctx := errgroup.WithContext(ctx)
+	for range max(w.Slots, 1) {
+		slots.Go(func() error { return l.slot(ctx) })
+	}
+	return slots.Wait()
+}
+
+// loop is what the slots of a running [Worker] share.
+type loop struct {
+	Worker
+	log *slog.Logger
+	// away keeps an outage to two lines of log, whatever the number of slots.
+	away atomic.Bool
+}
+
+// slot claims for itself, since the server counts waiting claims as live workers.
+func (l *loop) slot(ctx context.Context) error {
+	for ctx.Err() == nil {
+		var claims []wire.Claim
+		err := l.persist(ctx, func() (err error) {
+			wait := claimWait
+			if l.away.Load() {
+				wait = 0 // An answer at once shows that the outage is over.
+			}
+			claims, err = l.Queue.Claim(ctx, l.Name, 1, wait)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("claiming from queue %s: %w", l.Name, err)
+		}
+		for _, claim := range claims {
+			l.run(ctx, claim)
+		}
+	}
+	return nil
+}
+
+// persist repeats try until the server accepts or refuses it, or ctx ends.
+func (l *loop) persist(ctx context.Context, try func() error) error {
+	for {
+		err := try()
+		if err == nil || refused(err) {
+			if l.away.CompareAndSwap(true, false) {
+				l.log.Info("the server answers again")
+			}
+			return err
+		}
+		if ctx.Err() == nil && l.away.CompareAndSwap(false, true) {
+			l.log.Warn("the server does not answer; trying again every second", "error", err)
+		}
+		if !sleep(ctx, retryPause) {
+			return err
+		}
+	}
+}
+
+// refused reports an answer that another try would not change.
+func refused(err error) bool {
+	s := Status(err)
+	return s != 0 && s < 500 && s != http.StatusRequestTimeout && s != http.StatusTooManyRequests
+}
+
+// lost reports that a lease is no good any more. One whose job was deleted may be unknown altogether.
+func lost(err error) bool {
+	s := Status(err)
+	return s == http.StatusConflict || s == http.StatusUnauthorized
+}
