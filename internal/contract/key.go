@@ -27,8 +27,8 @@ type Key struct {
 	secret  []byte
 	private ed25519.PrivateKey // instead of secret
 
-	// Setting up an HMAC costs half as much as signing a usual body, so one is
-	// kept. A signer that finds it taken makes its own.
+	// Setting up an HMAC allocates, so one is kept. A signer that finds it
+	// taken makes its own.
 	spare atomic.Pointer[keyedHash]
 }
 
@@ -46,19 +46,19 @@ func NewSigningKey() string { return webhook.NewSigningKey() }
 // Key parses a secret, exactly as given, into the form that this contract
 // signs with. An error never repeats the secret.
 func (c *Contract) Key(secret string) (*Key, error) {
-	// Under any form: with HMAC in its place, no holder of the public key could verify.
-	private, err := webhook.ParseSigningKey(secret)
-	switch isSigningKey := err == nil; {
+	switch isSigningKey := strings.HasPrefix(secret, webhook.SigningKeyPrefix); {
 	case isSigningKey && c.allowsEd25519():
+		private, err := webhook.ParseSigningKey(secret)
+		if err != nil {
+			return nil, err
+		}
 		return &Key{private: private}, nil
-	case isSigningKey:
-		return nil, fmt.Errorf(`the contract %s does not sign with ed25519, so it needs a shared secret; make one with: echo "whsec_$(openssl rand -base64 32)"`, c.Name)
 	case c.secretForm == formText && secret == "":
 		return nil, errors.New("the secret is empty; any text will do, such as the output of: openssl rand -hex 32")
 	case c.secretForm == formText:
 		return &Key{secret: []byte(secret)}, nil
-	case strings.HasPrefix(secret, webhook.SigningKeyPrefix):
-		return nil, err
+	case isSigningKey:
+		return nil, fmt.Errorf(`the contract %s does not sign with ed25519, so the secret must be whsec_ followed by base64; make one with: echo "whsec_$(openssl rand -base64 32)"`, c.Name)
 	}
 	decoded, err := webhook.ParseSecret(secret)
 	if err != nil {

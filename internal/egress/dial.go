@@ -87,9 +87,8 @@ func (c *Client) connectToAny(ctx context.Context, addrs []netip.AddrPort) (net.
 		conn net.Conn
 		err  error
 	}
-	results := make(chan result)
-	done, stop := context.WithCancel(context.Background())
-	defer stop()
+	results, done := make(chan result), make(chan struct{})
+	defer close(done)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -101,7 +100,7 @@ func (c *Client) connectToAny(ctx context.Context, addrs []netip.AddrPort) (net.
 				conn, err := c.connect(ctx, addr)
 				select {
 				case results <- result{conn, err}:
-				case <-done.Done():
+				case <-done:
 					if err == nil {
 						_ = conn.Close()
 					}

@@ -90,7 +90,7 @@ func (d *download) Read(p []byte) (int, error) {
 	d.watchdog.Reset(d.patience)
 	n, err := d.body.Read(p)
 	d.watchdog.Stop()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = d.explain(err)
 	}
 	return n, err
