@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"bytes"
+	"io"
+	"os"
+)
+
+const (
+	// logsKept matches what the server keeps.
+	logsKept = 16 << 10
+	// spoolInMemory is how much standard output needs no file.
+	spoolInMemory = 256 << 10
+)
+
+// tail keeps the end of what is written to it.
+type tail struct{ data []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*logsKept {
+		t.data = append(t.data[:0], t.data[len(t.data)-logsKept:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return string(t.data[max(0, len(t.data)-logsKept):]) }
+
+// spool holds standard output until the exit code says whether it is wanted.
+type spool struct {
+	files  *files
+	memory []byte
+	file   *os.File
+}
+
+func (s *spool) Write(p []byte) (n int, err error) {
+	if s.file == nil {
+		if len(s.memory)+len(p) <= spoolInMemory {
+			s.memory = append(s.memory, p...)
+			return len(p), nil
+		}
+		if s.file, err = s.files.create("stdout"); err != nil {
+			return 0, err
+		}
+		if _, err := s.file.Write(s.memory); err != nil {
+			return 0, err
+		}
+	}
+	return s.file.Write(p)
+}
+
+// content returns nil if nothing was written.
+func (s *spool) content() io.ReadSeeker {
+	switch {
+	case s.file != nil:
+		return s.file
+	case len(s.memory) > 0:
+		return bytes.NewReader(s.memory)
+	}
+	return nil
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close()
+	}
+}

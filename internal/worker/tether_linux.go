@@ -1,0 +1,37 @@
+package worker
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// groupAttributes covers the moment between the command's start and its tether
+// with Pdeathsig. That signal follows the starting thread, and Go ends a thread
+// only under a goroutine that exits while locked to it, which none here does.
+func groupAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// tether has the kernel kill a whole process group if this process dies, even
+// by kill -9. Pdeathsig alone would reach only the group's leader.
+//
+// When one end of a pipe closes, the other end's owner gets an I/O signal. Here
+// the owner is the group, the signal is SIGKILL, and this process holds both
+// ends, so it does not matter which its death closes first.
+func tether(group int) (untether func()) {
+	var ends [2]int
+	if unix.Pipe2(ends[:], unix.O_CLOEXEC) != nil {
+		return func() {}
+	}
+	for _, end := range ends {
+		// A kernel that refuses these leaves Pdeathsig, which is no reason to fail the job.
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETOWN, -group)
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETSIG, int(unix.SIGKILL))
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETFL, unix.O_ASYNC)
+	}
+	return func() {
+		_ = unix.Close(ends[0])
+		_ = unix.Close(ends[1])
+	}
+}

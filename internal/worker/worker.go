@@ -1,0 +1,70 @@
+// Package worker runs an operator's command for each job of a queue. It owns
+// what the command sees (arguments, files, environment) and how its exit
+// becomes the job's outcome. Leases are the business of [client.Worker].
+package worker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os/exec"
+
+	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/internal/config"
+)
+
+// Options describes the queue to work.
+type Options struct {
+	// Name is the queue's name.
+	Name string
+	config.Queue
+	// URL is where the command reaches the server.
+	URL string
+	Log *slog.Logger
+}
+
+// Check finds the mistakes in a command that would fail every job.
+func Check(command []string) error {
+	_, err := parseCommand(command)
+	return err
+}
+
+// Run works the queue until ctx ends, and returns nil after a clean stop.
+func Run(ctx context.Context, q client.Queue, o Options) error {
+	command, err := parseCommand(o.Command)
+	if err != nil {
+		return err
+	}
+	space, err := newWorkspace()
+	if err != nil {
+		return fmt.Errorf("making a folder for jobs: %w; set TMPDIR to a writable folder", err)
+	}
+	defer space.close()
+
+	r := &runner{
+		command:  command,
+		env:      environment(o.Env, space.bin, o.URL),
+		messages: o.Errors,
+		space:    space,
+	}
+	return client.Worker{Queue: q, Name: o.Name, Slots: o.Workers, Handler: r.handle, Log: o.Log}.Run(ctx)
+}
+
+// runner holds what is the same for every job of a queue.
+type runner struct {
+	command  *command
+	env      []string
+	messages map[int]string
+	space    *workspace
+}
+
+func (r *runner) cmd(t *client.Task, f *files) *exec.Cmd {
+	env := make([]string, 0, len(r.env)+3)
+	env = append(env, r.env...)
+	env = append(env, "RINGBACK_LEASE="+t.Lease, "RINGBACK_JOB_ID="+t.Job.ID, "RINGBACK_JOB_INPUT="+f.jobInput)
+	cmd := &exec.Cmd{Path: r.command.program, Args: r.command.expand(f.path), Env: env}
+	if f.stdin != nil {
+		cmd.Stdin = f.stdin
+	}
+	return cmd
+}
