@@ -1,0 +1,184 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+)
+
+// The shortest keys that are accepted.
+const (
+	minAdminKey      = 24
+	minEncryptionKey = 32
+)
+
+// queueName fits in a URL's path as it is.
+var queueName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// Default returns the settings of a server that is given none.
+func Default() Server {
+	var s Server
+	if err := kong.ApplyDefaults(&s, kong.Vars(Vars())); err != nil {
+		panic("config: a struct tag is wrong: " + err.Error())
+	}
+	return s
+}
+
+// Validate returns the first mistake in the settings, named by its flag. It
+// also trims the white space that comes along with a pasted key or URL.
+func (s *Server) Validate() error {
+	for _, pasted := range []*string{&s.AdminKey, &s.EncryptionKey, &s.PublicURL, &s.Proxy, &s.Blobs} {
+		*pasted = strings.TrimSpace(*pasted)
+	}
+	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
+	_, networksErr := s.Networks()
+	return cmp.Or(
+		s.validateListener(),
+		checkKey("admin-key", s.AdminKey, minAdminKey),
+		checkKey("encryption-key", s.EncryptionKey, minEncryptionKey),
+		checkURL("public-url", s.PublicURL, "https://api.example.com"),
+		checkURL("proxy", s.Proxy, "http://proxy.example.com:3128"),
+		s.validateStorage(),
+		networksErr,
+		positive("retention", s.Retention),
+		positive("disable-after", s.DisableAfter),
+		positive("workers", s.Workers),
+		positive("job-timeout", s.JobTimeout),
+		positive("job-runs", s.JobRuns),
+		positive("lease", s.Lease),
+		positive("fetch-timeout", s.FetchTimeout),
+		s.Limits.validate(),
+		s.validateQueues(),
+	)
+}
+
+// Networks returns AllowNetwork parsed. An address alone is a network of one.
+func (s *Server) Networks() ([]netip.Prefix, error) {
+	var networks []netip.Prefix
+	for _, text := range s.AllowNetwork {
+		text = strings.TrimSpace(text)
+		network, err := netip.ParsePrefix(text)
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+			network, err = addr.Prefix(addr.BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--allow-network: %q is not a network such as 10.0.0.0/8 or 127.0.0.1/32", text)
+		}
+		networks = append(networks, network.Masked())
+	}
+	return networks, nil
+}
+
+func (s *Server) validateListener() error {
+	if _, _, err := net.SplitHostPort(s.Listen); err != nil || strings.Contains(s.Listen, "/") {
+		return fmt.Errorf("--listen: %q is not an address such as 127.0.0.1:8470 or :8470", s.Listen)
+	}
+	if (s.TLSCert == "") != (s.TLSKey == "") {
+		return errors.New("--tls-cert and --tls-key go together; give both or neither")
+	}
+	return nil
+}
+
+func (s *Server) validateStorage() error {
+	if s.Data == "" {
+		return errors.New("--data: name a folder")
+	}
+	if u, err := url.Parse(s.Blobs); s.Blobs != "" && (err != nil || u.Scheme != "file" || u.Path == "") {
+		return errors.New("--blobs: give a URL such as file:///var/lib/ringback/files")
+	}
+	return nil
+}
+
+func (l Limits) validate() error {
+	return cmp.Or(
+		positive("max-file-size", l.MaxFileSize),
+		positive("max-request-size", l.MaxRequestSize),
+		positive("max-files", l.MaxFiles),
+		positive("max-data-size", l.MaxDataSize),
+		positive("max-batch-size", l.MaxBatchSize),
+		positive("max-batch-events", l.MaxBatchEvents),
+		positive("max-url-size", l.MaxURLSize),
+		positive("max-endpoints", l.MaxEndpoints),
+		positive("max-answer-read", l.MaxAnswerRead),
+		positive("max-answer-kept", l.MaxAnswerKept),
+		positive("max-connections", l.MaxConnections),
+		positive("max-delivery-memory", l.MaxDeliveryHeld),
+	)
+}
+
+func (s *Server) validateQueues() error {
+	if err := CheckQueueName(s.AccessfulQueue); err != nil {
+		return fmt.Errorf("--accessful-queue: %w", err)
+	}
+	if err := CheckQueueName(s.ExtractQueue); err != nil {
+		return fmt.Errorf("--extract-queue: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
+		if err := cmp.Or(CheckQueueName(name), s.Queues[name].Validate()); err != nil {
+			return fmt.Errorf("queue %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// CheckQueueName says why a queue cannot have this name, if it cannot.
+func CheckQueueName(name string) error {
+	if !queueName.MatchString(name) {
+		return fmt.Errorf("%q is not a queue's name; use up to 64 letters, digits, dots, - and _", name)
+	}
+	return nil
+}
+
+// Validate returns the first mistake in a queue's settings.
+func (q Queue) Validate() error {
+	if q.Workers < 0 || q.Timeout < 0 || q.Runs < 0 {
+		return errors.New("workers, timeout and runs cannot be negative")
+	}
+	for _, entry := range q.Env {
+		if name, _, _ := strings.Cut(entry, "="); name == "" || strings.ContainsAny(name, " ,") {
+			return fmt.Errorf("env: %q is not a variable's name; write NAME or NAME=VALUE, one to an entry", name)
+		}
+	}
+	for code := range q.Errors {
+		if code < 1 {
+			return fmt.Errorf("errors: %d is not the exit code of a failure", code)
+		}
+	}
+	return nil
+}
+
+func checkKey(flag, key string, least int) error {
+	if key != "" && len(key) < least {
+		return fmt.Errorf("--%s: it has %d characters and needs %d or more; make one with: openssl rand -hex 32", flag, len(key), least)
+	}
+	return nil
+}
+
+// checkURL does not repeat the URL, which may hold a password.
+func checkURL(flag, text, example string) error {
+	if text == "" {
+		return nil
+	}
+	u, err := url.Parse(text)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.RawQuery != "" || u.Fragment != "" {
+		return fmt.Errorf("--%s: give an http:// or https:// URL with no query, such as %s", flag, example)
+	}
+	return nil
+}
+
+func positive[T int | Size | time.Duration](flag string, value T) error {
+	if value <= 0 {
+		return fmt.Errorf("--%s: it must be more than 0", flag)
+	}
+	return nil
+}
