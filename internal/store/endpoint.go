@@ -1,0 +1,59 @@
+package store
+
+import "context"
+
+// Endpoint is a row of endpoints. Its Seq is also the number of its lane.
+type Endpoint struct {
+	ID
+	Account      string
+	FailingSince Instant
+	Settings     []byte // sealed, since the URL and headers hold credentials too
+}
+
+var endpoints = define("endpoints", 1, table[int64, Endpoint]{
+	keyOf: func(e *Endpoint) int64 { return e.Seq },
+	weigh: func(e *Endpoint) int { return len(e.Settings) },
+	columns: func(e *Endpoint) []column {
+		return []column{{"seq", &e.Seq}, {"salt", &e.Salt}, {"account", &e.Account}, {"failing_since", &e.FailingSince}, {"settings", &e.Settings}}
+	},
+})
+
+// Endpoint returns the endpoint of a lane.
+func (tx *Tx) Endpoint(lane int64) (Endpoint, bool) { return tx.endpoints.get(lane) }
+
+// PutEndpoint adds or replaces an endpoint.
+func (tx *Tx) PutEndpoint(e Endpoint) { tx.endpoints.put(e) }
+
+// DeleteEndpoint removes an endpoint. Its deliveries stay in the log.
+func (tx *Tx) DeleteEndpoint(id ID) { tx.endpoints.set(id.Seq, nil) }
+
+// ClearFailing records that an endpoint has answered well, without loading it.
+func (tx *Tx) ClearFailing(lane int64) {
+	if tx.endpoints.known[lane] == nil {
+		tx.recoveries.add(lane)
+	} else if e, ok := tx.endpoints.get(lane); ok && e.FailingSince != 0 {
+		e.FailingSince = 0
+		tx.endpoints.put(e)
+	}
+}
+
+func clearFailing(c *connection, lanes []int64) error {
+	return c.exec("UPDATE endpoints INDEXED BY endpoints_failing SET failing_since = 0 WHERE failing_since > 0 AND seq"+inList, list(lanes))
+}
+
+// Endpoint returns an endpoint.
+func (r Reader) Endpoint(ctx context.Context, id ID) (*Endpoint, error) {
+	return endpoints.one(ctx, r, byID, id.Seq, id.Salt)
+}
+
+// EndpointsOf returns all of an account's endpoints, oldest first.
+func (r Reader) EndpointsOf(ctx context.Context, account string) ([]*Endpoint, error) {
+	return endpoints.all(ctx, r, "WHERE account = ? ORDER BY seq", account)
+}
+
+// Endpoints lists all endpoints, or one account's.
+func (r Reader) Endpoints(ctx context.Context, account string, w Window) (Page[Endpoint], error) {
+	match := new(where)
+	addIf(match, "account = ?", account)
+	return endpoints.newest(ctx, r, "", match, w)
+}

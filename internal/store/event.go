@@ -1,0 +1,115 @@
+package store
+
+import "context"
+
+// Event is a row of events. It never changes. Seq is its place in its account's feed.
+type Event struct {
+	ID
+	At                     Instant
+	Account, Type, Subject string
+	// Job is the Seq of the job whose event this is, or 0.
+	Job      int64
+	Contract int64
+	// Test marks an event meant for one endpoint alone.
+	Test    bool
+	Skipped []byte
+	Data    []byte
+}
+
+var events = define("events", 1, table[int64, Event]{
+	weigh: func(e *Event) int { return len(e.Data) + len(e.Skipped) },
+	columns: func(e *Event) []column {
+		return []column{
+			{"seq", &e.Seq}, {"salt", &e.Salt}, {"at", &e.At}, {"account", &e.Account}, {"type", &e.Type}, {"subject", &e.Subject},
+			{"job", &e.Job}, {"contract", &e.Contract}, {"test", &e.Test}, {"skipped", &e.Skipped}, {"data", &e.Data},
+		}
+	},
+})
+
+// AddEvent stores an event and wakes the readers of its account's feed.
+func (tx *Tx) AddEvent(e *Event) {
+	tx.events.add(e)
+	tx.Signal(EventAdded(e.Account))
+}
+
+func insertEvents(c *connection, all []*Event) error {
+	for _, e := range all {
+		err := c.exec(`INSERT INTO events (seq, salt, at, account, type, subject, job, contract, test, skipped, data)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			e.Seq, e.Salt, int64(e.At), e.Account, e.Type, e.Subject, e.Job, e.Contract, e.Test, e.Skipped, e.Data)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteEvents removes events with their deliveries and attempts.
+func (tx *Tx) DeleteEvents(seqs []int64) {
+	if len(seqs) == 0 {
+		return
+	}
+	all := list(seqs)
+	tx.exec("DELETE FROM attempts WHERE event"+inList, all)
+	tx.exec("DELETE FROM deliveries WHERE event"+inList, all)
+	tx.exec("DELETE FROM events WHERE seq"+inList, all)
+}
+
+// Event returns the event with a Seq.
+func (r Reader) Event(ctx context.Context, seq int64) (*Event, error) { return events.get(ctx, r, seq) }
+
+// EventFilter selects events. An empty field selects all.
+type EventFilter struct {
+	Account, Type string
+	Job           ID
+}
+
+// Events lists events.
+func (r Reader) Events(ctx context.Context, f EventFilter, w Window) (Page[Event], error) {
+	match, index := new(where), ""
+	addIf(match, "account = ?", f.Account)
+	addIf(match, "type = ?", f.Type)
+	if f.Job != (ID{}) {
+		match.add(ofJob, f.Job.Seq, f.Job.String())
+		index = "INDEXED BY events_by_job"
+	}
+	return events.newest(ctx, r, index, match, w)
+}
+
+// ofJob finds a job's events even after the job has gone, since their subject is its id.
+const ofJob = "job > 0 AND job = ? AND subject = ?"
+
+// EventsAfter returns an account's events after one seq and before another, oldest first.
+func (r Reader) EventsAfter(ctx context.Context, account string, after, before int64, limit int) (Page[Event], error) {
+	return events.page(ctx, r, limit, "INDEXED BY events_by_account WHERE account = ? AND seq > ? AND seq < ? ORDER BY seq", account, after, before)
+}
+
+// EventsOfJob returns the seqs of a job's events.
+func (r Reader) EventsOfJob(ctx context.Context, job ID) ([]int64, error) {
+	return values[int64](ctx, r, "SELECT seq FROM events WHERE "+ofJob, job.Seq, job.String())
+}
+
+// EventsOf returns the seqs of some of an account's events.
+func (r Reader) EventsOf(ctx context.Context, account string, limit int) ([]int64, error) {
+	return values[int64](ctx, r, "SELECT seq FROM events WHERE account = ? LIMIT ?", account, limit)
+}
+
+// OldEvent is an event as retention sees it.
+type OldEvent struct {
+	Seq     int64
+	Account string
+	// Needed says that its job or one of its deliveries is unfinished, or finished after the cutoff.
+	Needed bool
+	size   int
+}
+
+// OldEvents returns events from before a cutoff, oldest first, after a seq.
+func (r Reader) OldEvents(ctx context.Context, after int64, cutoff Instant, limit int) (Page[OldEvent], error) {
+	fields := func(e *OldEvent) []any { return []any{&e.Seq, &e.Account, &e.size, &e.Needed} }
+	bytes := 0
+	goOn := func(e *OldEvent) bool { bytes += e.size; return bytes < maxPageBytes }
+	return scan(ctx, r, fields, goOn, limit, `SELECT seq, account, length(data),
+		EXISTS (SELECT 1 FROM deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= ?2))
+		OR (job > 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.seq = e.job AND (j.finished = 0 OR j.finished >= ?2)))
+		FROM events e WHERE seq > ?1 AND seq < ?2 ORDER BY seq`, after, cutoff)
+}

@@ -1,0 +1,34 @@
+package store
+
+import "context"
+
+// File is a row of files: a job's input or output.
+type File struct {
+	Key string
+	// Inline says that Data is the content. Otherwise the blob store has it under Key.
+	Inline bool
+	Data   []byte
+}
+
+var files = define("files", 1, table[string, File]{
+	columns: func(f *File) []column { return []column{{"key", &f.Key}, {"inline", &f.Inline}, {"data", &f.Data}} },
+})
+
+// AddFile names a file in the commit.
+func (tx *Tx) AddFile(f File) { tx.files.add(f) }
+
+// DeleteFile forgets a file. The caller removes its blob after the commit.
+func (tx *Tx) DeleteFile(key string) { tx.exec(files.erase, key) }
+
+// File returns a file's row.
+func (r Reader) File(ctx context.Context, key string) (*File, error) { return files.get(ctx, r, key) }
+
+// UnknownFiles returns those of the keys that no row names.
+func (r Reader) UnknownFiles(ctx context.Context, keys []string) ([]string, error) {
+	return values[string](ctx, r, "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM files WHERE files.key = value)", list(keys))
+}
+
+// HasBlobs reports whether any file is in the blob store.
+func (r Reader) HasBlobs(ctx context.Context) (bool, error) {
+	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM files WHERE inline = 0)")
+}

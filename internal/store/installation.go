@@ -1,0 +1,39 @@
+package store
+
+import "context"
+
+// Installation ties a database to its encryption key and its file store.
+type Installation struct {
+	ID string
+	// KeyCheck is a value sealed under the encryption key.
+	KeyCheck []byte
+}
+
+// Installation returns nil for a new database.
+func (r Reader) Installation(ctx context.Context) (*Installation, error) {
+	fields := func(i *Installation) []any { return []any{&i.ID, &i.KeyCheck} }
+	p, err := scan(ctx, r, fields, nil, 1, "SELECT id, key_check FROM installation")
+	if len(p.Rows) == 0 {
+		return nil, err
+	}
+	return p.Rows[0], err
+}
+
+// Install makes a new database an installation's.
+func (tx *Tx) Install(i Installation) {
+	tx.exec("INSERT INTO installation (id, key_check, seq) VALUES (?, ?, 0)", i.ID, i.KeyCheck)
+}
+
+func (r Reader) lastSeq(ctx context.Context) (int64, error) {
+	return value[int64](ctx, r, "SELECT seq FROM installation")
+}
+
+// PinContract stores a resolved contract under its hash, for good.
+func (tx *Tx) PinContract(id int64, source []byte) {
+	tx.exec("INSERT INTO contracts (id, source) VALUES (?, ?) ON CONFLICT DO NOTHING", id, source)
+}
+
+// PinnedContracts returns the source of every contract that has ever been loaded.
+func (r Reader) PinnedContracts(ctx context.Context) ([][]byte, error) {
+	return values[[]byte](ctx, r, "SELECT source FROM contracts")
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+)
+
+// Due is a delivery with its event, ready to be sent.
+type Due struct {
+	Delivery
+	Of Event
+}
+
+var dues = &table[Position, Due]{weigh: func(d *Due) int { return len(d.Of.Data) }}
+
+func dueFields(d *Due) []any {
+	return []any{
+		&d.Event, &d.Lane, &d.Salt, &d.Account, &d.Type, &d.Contract, &d.Callback, &d.Due, &d.Failures, &d.Last.Number,
+		&d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Data,
+	}
+}
+
+// LaneRead bounds one read of a lane.
+type LaneRead struct {
+	Lane int64
+	// Held are the events that the lane has in hand already.
+	Held         []int64
+	Limit, Bytes int
+}
+
+// InLine returns a lane's deliveries that are in line, in the order of their events.
+func (r Reader) InLine(ctx context.Context, l LaneRead) (Page[Due], error) {
+	return r.due(ctx, l, InLine, InLine)
+}
+
+// DueRetries returns a lane's retries whose time has come, the longest overdue first.
+func (r Reader) DueRetries(ctx context.Context, l LaneRead, now Instant) (Page[Due], error) {
+	return r.due(ctx, l, InLine+1, now)
+}
+
+func (r Reader) due(ctx context.Context, l LaneRead, from, to Instant) (Page[Due], error) {
+	p, err := scan(ctx, r, dueFields, dues.budget(l.Bytes), l.Limit, `
+		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number,
+			e.salt, e.at, e.subject, e.data
+		FROM deliveries d INDEXED BY deliveries_due CROSS JOIN events e ON e.seq = d.event
+		WHERE d.lane = ? AND d.due BETWEEN ? AND ? AND d.due >= 0 AND d.event NOT`+inList+`
+		ORDER BY d.due, d.event`, l.Lane, from, to, list(l.Held))
+	for _, d := range p.Rows {
+		d.Of.Seq, d.Of.Account, d.Of.Type = d.Event, d.Account, d.Type
+	}
+	return p, err
+}
+
+// NextRetry returns the time of a lane's first retry, past or future, other
+// than those of the events in held; or 0.
+func (r Reader) NextRetry(ctx context.Context, lane int64, held []int64) (Instant, error) {
+	return value[Instant](ctx, r, `SELECT due FROM deliveries INDEXED BY deliveries_due
+		WHERE lane = ? AND due > 0 AND due >= 0 AND event NOT`+inList+` ORDER BY due LIMIT 1`, lane, list(held))
+}
+
+// BusyLane is a lane with unfinished deliveries.
+type BusyLane struct {
+	Lane    int64
+	Account string
+}
+
+// BusyLanes finds those lanes with one seek each, whatever their backlog.
+func (r Reader) BusyLanes(ctx context.Context) ([]*BusyLane, error) {
+	const unfinished = "FROM deliveries INDEXED BY deliveries_due WHERE due >= 0"
+	p, err := scan(ctx, r, func(l *BusyLane) []any { return []any{&l.Lane, &l.Account} }, nil, -1, `WITH RECURSIVE busy (id) AS (
+			SELECT min(lane) `+unfinished+`
+			UNION ALL SELECT (SELECT min(lane) `+unfinished+` AND lane > id) FROM busy WHERE id IS NOT NULL)
+		SELECT id, (SELECT account `+unfinished+` AND lane = id LIMIT 1) FROM busy WHERE id IS NOT NULL`)
+	return p.Rows, err
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"math"
+)
+
+// maxPageBytes ends a page of large rows early, so a request's memory does not follow its limit.
+const maxPageBytes = 4 << 20
+
+// Page is some rows of a list.
+type Page[R any] struct {
+	Rows []*R
+	More bool
+}
+
+// Position is a place in a list. Only deliveries need Lane.
+type Position struct{ Seq, Lane int64 }
+
+// Window selects part of a list that is in the order of its rows' seq.
+type Window struct {
+	// Since and Until bound the rows' times; zero is no bound.
+	Since, Until Instant
+	// After is the last row of the previous page; zero is the start.
+	After Position
+	Limit int
+}
+
+// newestFirst returns the window's range of seq, both ends included, for a list that runs backwards.
+func (w Window) newestFirst() (from, to int64) {
+	to = math.MaxInt64
+	if w.Until != 0 {
+		to = int64(w.Until) - 1
+	}
+	if w.After.Seq != 0 {
+		to = min(to, w.After.Seq-1)
+	}
+	return int64(w.Since), to
+}
+
+// newest returns a page of the rows that match, newest first.
+func (t *table[K, R]) newest(ctx context.Context, r Reader, index string, match *where, w Window) (Page[R], error) {
+	from, to := w.newestFirst()
+	match.add("seq BETWEEN ? AND ?", from, to)
+	return t.page(ctx, r, w.Limit, index+" "+match.String()+" ORDER BY seq DESC", match.args...)
+}

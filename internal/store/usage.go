@@ -1,0 +1,79 @@
+package store
+
+import "context"
+
+// Tally counts the jobs that an account had admitted in one period.
+type Tally struct {
+	Account string
+	// Period is a day (2027-01-31), a month (2027-01) or "total".
+	Period         string
+	Used, Reserved int64
+	// Alerted is one more than the quota whose exhaustion the operator has been told of, or 0.
+	Alerted int64
+}
+
+var tallies = define("tallies", 2, table[pair, Tally]{
+	keyOf: func(t *Tally) pair { return pair{t.Account, t.Period} },
+	columns: func(t *Tally) []column {
+		return []column{{"account", &t.Account}, {"period", &t.Period}, {"used", &t.Used}, {"reserved", &t.Reserved}, {"alerted", &t.Alerted}}
+	},
+})
+
+// Tally returns a period's counts, which start at zero.
+func (tx *Tx) Tally(account, period string) Tally {
+	t, _ := tx.tallies.get(pair{account, period})
+	t.Account, t.Period = account, period
+	return t
+}
+
+// PutTally replaces a period's counts.
+func (tx *Tx) PutTally(t Tally) { tx.tallies.put(t) }
+
+// Tally returns a period's counts, which start at zero.
+func (r Reader) Tally(ctx context.Context, account, period string) (Tally, error) {
+	t, err := tallies.get(ctx, r, pair{account, period})
+	if t == nil {
+		return Tally{Account: account, Period: period}, err
+	}
+	return *t, err
+}
+
+// Usage is a row of the ledger, which outlives the jobs that it counts.
+type Usage struct {
+	Account, Day, Queue string
+	Jobs, Units         int64
+}
+
+var usage = define("usage", 3, table[struct{}, Usage]{
+	columns: func(u *Usage) []column {
+		return []column{{"account", &u.Account}, {"day", &u.Day}, {"queue", &u.Queue}, {"jobs", &u.Jobs}, {"units", &u.Units}}
+	},
+})
+
+// AddUsage adds to the ledger.
+func (tx *Tx) AddUsage(u Usage) { tx.usage.add(u) }
+
+func addUsage(c *connection, all []Usage) error {
+	for _, u := range all {
+		err := c.exec(`INSERT INTO usage (account, day, queue, jobs, units) VALUES (?, ?, ?, ?, ?)
+			ON CONFLICT (account, day, queue) DO UPDATE SET jobs = usage.jobs + excluded.jobs, units = usage.units + excluded.units`,
+			u.Account, u.Day, u.Queue, u.Jobs, u.Units)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Usage returns the ledger from one day to another, both included, newest first,
+// after the given row if there is one.
+func (r Reader) Usage(ctx context.Context, account, firstDay, lastDay string, after *Usage, limit int) (Page[Usage], error) {
+	match := new(where)
+	addIf(match, "account = ?", account)
+	addIf(match, "day >= ?", firstDay)
+	addIf(match, "day <= ?", lastDay)
+	if after != nil {
+		match.add("(day, account, queue) < (?, ?, ?)", after.Day, after.Account, after.Queue)
+	}
+	return usage.page(ctx, r, limit, match.String()+" ORDER BY day DESC, account DESC, queue DESC", match.args...)
+}

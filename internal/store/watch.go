@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Topic is something that a long poll or a background loop waits for.
+type Topic struct {
+	kind, name string
+	seq        int64
+}
+
+// JobChanged is signalled at each change of a job.
+func JobChanged(seq int64) Topic { return Topic{kind: "job", seq: seq} }
+
+// QueueFilled is signalled when a job of a queue may have become claimable.
+func QueueFilled(name string) Topic { return Topic{kind: "queue", name: name} }
+
+// EventAdded is signalled at each new event of an account.
+func EventAdded(account string) Topic { return Topic{kind: "feed", name: account} }
+
+// The topics of the background loops.
+var (
+	FetchWanted     = Topic{kind: "fetch"}
+	QuotaChanged    = Topic{kind: "quota"}
+	ReplayStarted   = Topic{kind: "replay"}
+	AccountDeleting = Topic{kind: "delete"}
+)
+
+type watchers struct {
+	mu      sync.Mutex
+	byTopic map[Topic]map[chan struct{}]struct{}
+}
+
+// Watch returns a channel that holds a value whenever the topic has been
+// signalled since it was last read. Watch before reading, so as to miss nothing.
+func (s *Store) Watch(t Topic) (signalled <-chan struct{}, stop func()) {
+	w, ch := &s.watchers, make(chan struct{}, 1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byTopic == nil {
+		w.byTopic = map[Topic]map[chan struct{}]struct{}{}
+	}
+	if w.byTopic[t] == nil {
+		w.byTopic[t] = map[chan struct{}]struct{}{}
+	}
+	w.byTopic[t][ch] = struct{}{}
+	return ch, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if delete(w.byTopic[t], ch); len(w.byTopic[t]) == 0 {
+			delete(w.byTopic, t)
+		}
+	}
+}
+
+func (w *watchers) signal(topics []Topic) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, t := range topics {
+		for ch := range w.byTopic[t] {
+			select {
+			case ch <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// Await calls check now and after each signal of the topic, until it is done
+// or fails, wait has passed, ctx has ended or [Store.EndWaits] has been called.
+// Only check's error is returned: a long poll that ends early is not a failure.
+func (s *Store) Await(ctx context.Context, t Topic, wait time.Duration, check func() (done bool, err error)) error {
+	if wait <= 0 {
+		_, err := check()
+		return err
+	}
+	signalled, stop := s.Watch(t)
+	defer stop()
+	for timeout := time.After(wait); ; {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-signalled:
+		case <-timeout:
+			return nil
+		case <-ctx.Done():
+			return nil
+		case <-s.waitsEnded:
+			return nil
+		}
+	}
+}
+
+// EndWaits ends every long poll, present and future, so that a server can stop.
+func (s *Store) EndWaits() { close(s.waitsEnded) }
+
+// WaitsEnded is closed by [Store.EndWaits].
+func (s *Store) WaitsEnded() <-chan struct{} { return s.waitsEnded }

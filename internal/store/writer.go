@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+)
+
+// Scope names the rows that a write decides on. The writer takes hold of them
+// before any decision of the batch runs: accounts, then queues, each in order.
+type Scope struct {
+	Accounts []string
+	Queues   []string
+	// Jobs bring their accounts and queues with them.
+	Jobs []int64
+}
+
+// Of returns the Scope of one account.
+func Of(account string) Scope { return Scope{Accounts: []string{account}} }
+
+// Write runs decide in the next batch and returns when that batch is on disk.
+// If decide returns an error, none of its rows are written.
+//
+// All decisions run one after another, so decide must not block. It may run
+// more than once, so its only effects go through tx.
+func (s *Store) Write(scope Scope, decide func(tx *Tx) error) error {
+	return s.writer.submit(&write{scope: scope, decide: decide, done: make(chan struct{})})
+}
+
+// Decide is [Store.Write] for a decision with a result.
+func Decide[T any](s *Store, scope Scope, decide func(tx *Tx) (T, error)) (result T, err error) {
+	err = s.Write(scope, func(tx *Tx) (err error) {
+		result, err = decide(tx)
+		return err
+	})
+	return result, err
+}
+
+type write struct {
+	scope  Scope
+	decide func(*Tx) error
+	err    error
+	done   chan struct{}
+}
+
+// writer commits, as one transaction, the writes that arrived during the last one.
+type writer struct {
+	db      *sql.DB
+	tx      *Tx
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	arrived sync.Cond
+	waiting []*write
+	closed  bool
+}
+
+func startWriter(ctx context.Context, db *sql.DB, s *Store) (*writer, error) {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{db: db, tx: newTx(s, conn), stopped: make(chan struct{})}
+	if w.tx.seq, err = s.lastSeq(ctx); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	w.arrived.L = &w.mu
+	go w.run()
+	return w, nil
+}
+
+func (w *writer) submit(wr *write) error {
+	w.mu.Lock()
+	if w.closed {
+		w.mu.Unlock()
+		return fmt.Errorf("%w: the server is stopping", ErrUnavailable)
+	}
+	w.waiting = append(w.waiting, wr)
+	w.mu.Unlock()
+	w.arrived.Signal()
+	<-wr.done
+	return wr.err
+}
+
+func (w *writer) close() error {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.arrived.Signal()
+	<-w.stopped
+	return errors.Join(w.tx.conn.close(), w.db.Close())
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	for batch := w.take(); len(batch) > 0; batch = w.take() {
+		if !w.commit(batch) && len(batch) > 1 {
+			// One write may have spoiled the batch, and must not take the others with it.
+			for i := range batch {
+				w.commit(batch[i : i+1])
+			}
+		}
+		for _, wr := range batch {
+			close(wr.done)
+		}
+	}
+}
+
+// take waits for writes. It returns none once the writer is closed and drained.
+func (w *writer) take() []*write {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for len(w.waiting) == 0 && !w.closed {
+		w.arrived.Wait()
+	}
+	batch := w.waiting
+	w.waiting = nil
+	return batch
+}
+
+// commit sets each write's error and reports whether the batch reached the disk.
+func (w *writer) commit(batch []*write) bool {
+	tx := w.tx
+	tx.begin(batch)
+	for _, wr := range batch {
+		if tx.failure != nil {
+			break
+		}
+		wr.err = decideSafely(wr, tx)
+		tx.settle(wr.err == nil)
+	}
+	err := tx.commit()
+	if err != nil {
+		for _, wr := range batch {
+			wr.err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
+	}
+	return err == nil
+}
+
+// decideSafely keeps a bug in one request's decision from ending everyone's service.
+func decideSafely(wr *write, tx *Tx) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("a decision panicked: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return wr.decide(tx)
+}
+
+// connection is the writer's, with its statements prepared once.
+type connection struct {
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+func (c *connection) prepare(query string) (*sql.Stmt, error) {
+	if stmt, ok := c.prepared[query]; ok {
+		return stmt, nil
+	}
+	stmt, err := c.conn.PrepareContext(context.Background(), query)
+	if err == nil {
+		c.prepared[query] = stmt
+	}
+	return stmt, err
+}
+
+func (c *connection) exec(query string, args ...any) error {
+	stmt, err := c.prepare(query)
+	if err == nil {
+		_, err = stmt.ExecContext(context.Background(), args...)
+	}
+	return err
+}
+
+// query ignores its context: interrupting one statement could roll back the whole batch.
+func (c *connection) query(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+	stmt, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(context.Background(), args...)
+}
+
+func (c *connection) close() (err error) {
+	for _, stmt := range c.prepared {
+		err = errors.Join(err, stmt.Close())
+	}
+	return errors.Join(err, c.conn.Close())
+}
