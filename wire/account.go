@@ -109,6 +109,7 @@ type UsageFilter struct {
 	Account string `json:"account,omitempty"`
 	Format  string `json:"format,omitempty" enum:"json,csv" doc:"CSV can also be asked for with Accept: text/csv."`
 	Span
+	Page
 }
 
 // Usage is one account's succeeded jobs in one queue on one UTC day.

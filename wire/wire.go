@@ -17,6 +17,14 @@ import (
 // Options encodes and decodes this package's types without respelling raw JSON.
 var Options = json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
 
+// NotNull returns raw JSON, or nil if it is empty or null.
+func NotNull(raw []byte) []byte {
+	if len(raw) == 0 || string(raw) == "null" {
+		return nil
+	}
+	return raw
+}
+
 // Problem is an error answer, sent as application/problem+json (RFC 9457).
 type Problem struct {
 	Status int    `json:"status"`

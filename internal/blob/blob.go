@@ -45,7 +45,7 @@ func (s *Store) Delete(key string) error {
 	return nil
 }
 
-// Walk calls visit with the keys of the files last written before a time, some at a call.
+// Walk calls visit with the keys of the files begun before a time, some at a call.
 // What Ringback did not name is passed over.
 func (s *Store) Walk(before time.Time, visit func(keys []string) error) error {
 	dir, err := os.Open(s.dir)
@@ -54,16 +54,16 @@ func (s *Store) Walk(before time.Time, visit func(keys []string) error) error {
 	}
 	defer dir.Close()
 	for {
-		entries, err := dir.Readdir(500)
+		names, err := dir.Readdirnames(500)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		var keys []string
-		for _, e := range entries {
-			if uuid.Validate(e.Name()) == nil && e.Mode().IsRegular() && e.ModTime().Before(before) {
-				keys = append(keys, e.Name())
+		for _, name := range names {
+			if key, err := uuid.Parse(name); err == nil && key.Version() == 7 && time.Unix(key.Time().UnixTime()).Add(time.Millisecond).Before(before) {
+				keys = append(keys, name)
 			}
 		}
 		if err := visit(keys); err != nil {

@@ -13,6 +13,9 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
+// ErrUnavailable wraps a failure to commit. It is Ringback's own, but the caller may try again.
+var ErrUnavailable = errors.New("the database cannot be written")
+
 // New returns a refusal with an HTTP status. field may be empty.
 func New(status int, field, format string, args ...any) error {
 	detail := fmt.Sprintf(format, args...)
@@ -103,14 +106,4 @@ func CheckName(field, value string) error {
 
 func alphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-}
-
-// First returns the first error that is not nil.
-func First(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -31,6 +31,9 @@ type Account struct {
 	Trimmed int64
 }
 
+// Position is the account's place in the list.
+func (a *Account) Position() Position { return Position{Seq: a.Seq} }
+
 var accounts = define("accounts", 1, table[string, Account]{
 	keyOf: func(a *Account) string { return a.ID },
 	columns: func(a *Account) []column {

@@ -10,6 +10,13 @@ type Endpoint struct {
 	Settings     []byte // sealed, since the URL and headers hold credentials too
 }
 
+// EndpointID returns the id of a lane's endpoint. Its salt is not random, so
+// that the log can name an endpoint that has been deleted.
+func EndpointID(lane int64) ID {
+	const golden = 0x9e3779b97f4a7c15 // spreads the bits, so that ids differ at a glance
+	return ID{lane, int64(uint64(lane) * golden >> (64 - saltBits))}
+}
+
 var endpoints = define("endpoints", 1, table[int64, Endpoint]{
 	keyOf: func(e *Endpoint) int64 { return e.Seq },
 	weigh: func(e *Endpoint) int { return len(e.Settings) },

@@ -58,6 +58,11 @@ func (tx *Tx) DeleteEvents(seqs []int64) {
 // Event returns the event with a Seq.
 func (r Reader) Event(ctx context.Context, seq int64) (*Event, error) { return events.get(ctx, r, seq) }
 
+// HasEvent reports whether an event is still stored.
+func (r Reader) HasEvent(ctx context.Context, seq int64) (bool, error) {
+	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM events WHERE seq = ?)", seq)
+}
+
 // EventFilter selects events. An empty field selects all.
 type EventFilter struct {
 	Account, Type string

@@ -10,6 +10,9 @@ type EventType struct {
 	Example, Schema []byte
 }
 
+// Position is the type's place in the list.
+func (t *EventType) Position() Position { return Position{Seq: t.Seq} }
+
 var eventTypes = define("event_types", 1, table[string, EventType]{
 	weigh: func(t *EventType) int { return len(t.Example) + len(t.Schema) },
 	columns: func(t *EventType) []column {

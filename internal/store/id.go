@@ -42,20 +42,37 @@ func (id ID) String() string { return id.UUID().String() }
 // Created returns when the row was made.
 func (id ID) Created() Instant { return Instant(id.Seq) }
 
+// Position is the row's place in its list.
+func (id ID) Position() Position { return Position{Seq: id.Seq} }
+
 // ParseID reads a UUID. Text that Ringback could not have made gives an ID that no row has.
 func ParseID(text string) ID {
-	none := ID{Seq: math.MaxInt64}
 	u, err := uuid.Parse(strings.TrimSpace(text))
 	if err != nil {
-		return none
+		return noID
 	}
+	return FromUUID(u)
+}
+
+var noID = ID{Seq: math.MaxInt64}
+
+// FromUUID undoes [ID.UUID].
+func FromUUID(u uuid.UUID) ID {
 	hi, lo := binary.BigEndian.Uint64(u[:8]), binary.BigEndian.Uint64(u[8:])
 	ns := hi&0xfff<<8 | lo>>saltBits&0xff
 	id := ID{Seq: int64(hi>>16)*perMilli + int64(ns), Salt: int64(lo & (1<<saltBits - 1))}
 	if id.Seq <= 0 || id.UUID() != u {
-		return none
+		return noID
 	}
 	return id
+}
+
+// FilterID is [ParseID] for a filter, in which no text is no ID.
+func FilterID(text string) ID {
+	if text == "" {
+		return ID{}
+	}
+	return ParseID(text)
 }
 
 // Instant is a time in Unix nanoseconds. Zero is no time.

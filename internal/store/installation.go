@@ -24,16 +24,25 @@ func (tx *Tx) Install(i Installation) {
 	tx.exec("INSERT INTO installation (id, key_check, seq) VALUES (?, ?, 0)", i.ID, i.KeyCheck)
 }
 
+// Check commits a row, to show that the database can be written.
+func (s *Store) Check(context.Context) error {
+	return s.Write(Scope{}, func(tx *Tx) error {
+		tx.NextSeq()
+		return nil
+	})
+}
+
 func (r Reader) lastSeq(ctx context.Context) (int64, error) {
 	return value[int64](ctx, r, "SELECT seq FROM installation")
 }
 
 // PinContract stores a resolved contract under its hash, for good.
 func (tx *Tx) PinContract(id int64, source []byte) {
-	tx.exec("INSERT INTO contracts (id, source) VALUES (?, ?) ON CONFLICT DO NOTHING", id, source)
+	tx.exec("INSERT INTO contracts (id, loaded, source) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET loaded = excluded.loaded",
+		id, tx.NextSeq(), source)
 }
 
-// PinnedContracts returns the source of every contract that has ever been loaded.
+// PinnedContracts returns the source of every contract that has ever been loaded, the latest last.
 func (r Reader) PinnedContracts(ctx context.Context) ([][]byte, error) {
-	return values[[]byte](ctx, r, "SELECT source FROM contracts")
+	return values[[]byte](ctx, r, "SELECT source FROM contracts ORDER BY loaded")
 }

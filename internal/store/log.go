@@ -57,18 +57,24 @@ func (r Reader) Deliveries(ctx context.Context, f DeliveryFilter, w Window) (Pag
 	return scan(ctx, r, loggedFields, nil, w.Limit, loggedFrom+index+loggedJoin+match.String()+" ORDER BY event DESC, lane DESC", match.args...)
 }
 
-// DeliveriesAfter returns the positions of deliveries, oldest first.
-func (r Reader) DeliveriesAfter(ctx context.Context, f DeliveryFilter, w Window) (Page[Position], error) {
+// Listed is where a delivery is, and whose.
+type Listed struct {
+	Position
+	Account string
+}
+
+// DeliveriesAfter lists deliveries, oldest first.
+func (r Reader) DeliveriesAfter(ctx context.Context, f DeliveryFilter, w Window) (Page[Listed], error) {
 	after := w.After
 	w.After = Position{}
 	from, to := w.newestFirst()
 	index, match, err := r.searchLog(ctx, f, max(from, after.Seq), to)
 	if err != nil {
-		return Page[Position]{}, err
+		return Page[Listed]{}, err
 	}
 	match.add("(event <> ? OR lane > ?)", after.Seq, after.Lane)
-	fields := func(p *Position) []any { return []any{&p.Seq, &p.Lane} }
-	return scan(ctx, r, fields, nil, w.Limit, "SELECT event, lane FROM deliveries "+index+" "+match.String()+" ORDER BY event, lane", match.args...)
+	fields := func(l *Listed) []any { return []any{&l.Seq, &l.Lane, &l.Account} }
+	return scan(ctx, r, fields, nil, w.Limit, "SELECT event, lane, account FROM deliveries "+index+" "+match.String()+" ORDER BY event, lane", match.args...)
 }
 
 // DeliveriesOf returns all deliveries of an event.

@@ -93,3 +93,12 @@ func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue,
 	q.Name = queue
 	return q, ahead, err
 }
+
+// SignalQueues wakes the waiting claims of every queue that has jobs in line.
+func (tx *Tx) SignalQueues() {
+	names, err := values[string](context.Background(), tx.Read, "SELECT name FROM queues WHERE waiting > 0")
+	tx.fail(err)
+	for _, name := range names {
+		tx.Signal(QueueFilled(name))
+	}
+}

@@ -6,14 +6,13 @@ import "context"
 type Receipt struct {
 	Account, Key string
 	Expires      Instant
-	Fingerprint  []byte
 	Answer       []byte // sealed
 }
 
 var receipts = define("receipts", 2, table[pair, Receipt]{
 	keyOf: func(r *Receipt) pair { return pair{r.Account, r.Key} },
 	columns: func(r *Receipt) []column {
-		return []column{{"account", &r.Account}, {"key", &r.Key}, {"expires", &r.Expires}, {"fingerprint", &r.Fingerprint}, {"answer", &r.Answer}}
+		return []column{{"account", &r.Account}, {"key", &r.Key}, {"expires", &r.Expires}, {"answer", &r.Answer}}
 	},
 })
 

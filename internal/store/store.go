@@ -13,9 +13,6 @@ import (
 	"github.com/jonboulle/clockwork"
 )
 
-// ErrUnavailable wraps a failure to commit. The write may be tried again.
-var ErrUnavailable = errors.New("the database cannot be written")
-
 // Store is an open database. Its [Reader] sees what has been committed.
 type Store struct {
 	Reader

@@ -21,6 +21,7 @@ type Tx struct {
 	seq     int64 // the last one given out
 	saved   int64 // the last one on disk
 	failure error
+	write   *write // the one being decided
 
 	accounts  keyed[string, Account]
 	queues    keyed[string, Queue]
@@ -87,6 +88,9 @@ func (tx *Tx) NewID() ID { return ID{tx.NextSeq(), NewSalt()} }
 
 // OnCommit runs f once the write is on disk. Hooks run in commit order, and must not block.
 func (tx *Tx) OnCommit(f func()) { tx.hooks.add(f) }
+
+// AfterCommit is [Tx.OnCommit] for work that may block. It runs on the write's own goroutine, before Write returns.
+func (tx *Tx) AfterCommit(f func()) { tx.write.after = append(tx.write.after, f) }
 
 // Signal wakes the topic's watchers once the write is on disk.
 func (tx *Tx) Signal(t Topic) { tx.signals.add(t) }

@@ -21,6 +21,9 @@ func QueueFilled(name string) Topic { return Topic{kind: "queue", name: name} }
 // EventAdded is signalled at each new event of an account.
 func EventAdded(account string) Topic { return Topic{kind: "feed", name: account} }
 
+// AccountDeleted is signalled when the last row of an account has gone.
+func AccountDeleted(id string) Topic { return Topic{kind: "deleted", name: id} }
+
 // The topics of the background loops.
 var (
 	FetchWanted     = Topic{kind: "fetch"}
@@ -55,6 +58,9 @@ func (s *Store) Watch(t Topic) (signalled <-chan struct{}, stop func()) {
 		}
 	}
 }
+
+// Signal wakes a topic's watchers, apart from any write.
+func (s *Store) Signal(t Topic) { s.watchers.signal([]Topic{t}) }
 
 func (w *watchers) signal(topics []Topic) {
 	w.mu.Lock()

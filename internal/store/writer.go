@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+
+	"github.com/ringback-dev/ringback/internal/problem"
 )
 
 // Scope names the rows that a write decides on. The writer takes hold of them
@@ -43,6 +45,7 @@ type write struct {
 	scope  Scope
 	decide func(*Tx) error
 	err    error
+	after  []func()
 	done   chan struct{}
 }
 
@@ -76,12 +79,16 @@ func (w *writer) submit(wr *write) error {
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
-		return fmt.Errorf("%w: the server is stopping", ErrUnavailable)
+		return fmt.Errorf("%w: the server is stopping", problem.ErrUnavailable)
 	}
 	w.waiting = append(w.waiting, wr)
 	w.mu.Unlock()
 	w.arrived.Signal()
-	<-wr.done
+	if <-wr.done; wr.err == nil {
+		for _, f := range wr.after {
+			f()
+		}
+	}
 	return wr.err
 }
 
@@ -129,13 +136,14 @@ func (w *writer) commit(batch []*write) bool {
 		if tx.failure != nil {
 			break
 		}
+		tx.write, wr.after = wr, nil
 		wr.err = decideSafely(wr, tx)
 		tx.settle(wr.err == nil)
 	}
 	err := tx.commit()
 	if err != nil {
 		for _, wr := range batch {
-			wr.err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+			wr.err = fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
 		}
 	}
 	return err == nil

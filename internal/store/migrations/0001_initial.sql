@@ -64,11 +64,10 @@ CREATE TABLE usage (
 CREATE INDEX usage_by_day ON usage (day);
 
 CREATE TABLE receipts (
-    account     TEXT NOT NULL,
-    key         TEXT NOT NULL,
-    expires     INTEGER NOT NULL,
-    fingerprint BLOB NOT NULL,
-    answer      BLOB NOT NULL,
+    account TEXT NOT NULL,
+    key     TEXT NOT NULL,
+    expires INTEGER NOT NULL,
+    answer  BLOB NOT NULL,
     PRIMARY KEY (account, key)
 ) STRICT;
 CREATE INDEX receipts_by_expiry ON receipts (expires);
@@ -152,6 +151,7 @@ CREATE INDEX endpoints_failing ON endpoints (seq) WHERE failing_since > 0;
 
 CREATE TABLE contracts (
     id     INTEGER PRIMARY KEY,
+    loaded INTEGER NOT NULL,
     source BLOB NOT NULL
 ) STRICT;
 

@@ -1,0 +1,213 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/paging"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Put creates an account or changes the fields that are given.
+func (s *Service) Put(ctx context.Context, who Caller, id string, change wire.AccountChange) (wire.Account, error) {
+	if err := cmp.Or(mayChange(who, id, "change an account"), checkID(id), checkChange(change)); err != nil {
+		return wire.Account{}, err
+	}
+	a, err := store.Decide(s.store, store.Of(id), func(tx *store.Tx) (store.Account, error) { return s.change(tx, id, change) })
+	if err != nil {
+		return wire.Account{}, err
+	}
+	return s.view(ctx, &a)
+}
+
+// mayChange hides another account from an account key, as every route does.
+func mayChange(who Caller, id, action string) error {
+	_, err := who.For(id)
+	return cmp.Or(err, who.MustBeAdmin(action))
+}
+
+func checkID(id string) error {
+	if id == wire.OperatorAccount {
+		return nil
+	}
+	return problem.CheckName("id", id)
+}
+
+func checkChange(c wire.AccountChange) error {
+	q := c.Quota.Value
+	switch {
+	case q != nil && q.Jobs < 0:
+		return problem.Invalid("quota.jobs", "must be 0 or more")
+	case q != nil && q.Period != wire.Day && q.Period != wire.Month && q.Period != wire.Total:
+		return problem.Invalid("quota.period", "must be day, month or total")
+	case c.MaxUnfinished.Value != nil && *c.MaxUnfinished.Value < 0:
+		return problem.Invalid("max_unfinished", "must be 0 or more, or null for no limit")
+	case c.MaxRunning.Value != nil && *c.MaxRunning.Value < 0:
+		return problem.Invalid("max_running", "must be 0 or more, or null for no limit")
+	}
+	return problem.CheckLine("name", c.Name.Value, 256)
+}
+
+func (s *Service) change(tx *store.Tx, id string, c wire.AccountChange) (store.Account, error) {
+	a, exists := tx.Account(id)
+	if a.Deleting {
+		return a, problem.Conflict("the account %q is still being deleted; try again shortly", id)
+	}
+	if !exists {
+		a = store.Account{ID: id, Seq: tx.NextSeq(), Contract: contract.Default, MaxUnfinished: store.Unlimited, MaxRunning: store.Unlimited}
+		c.Secret.Given = true
+	}
+	c.Name.Apply(&a.Name)
+	c.Disabled.Apply(&a.Disabled)
+	applyLimit(c.MaxUnfinished, &a.MaxUnfinished)
+	applyLimit(c.MaxRunning, &a.MaxRunning)
+	if c.Quota.Given {
+		a.Quota = *cmp.Or(c.Quota.Value, &wire.Quota{})
+		tx.Signal(store.QuotaChanged)
+	}
+	if c.MaxRunning.Given {
+		tx.SignalQueues()
+	}
+	if !c.Contract.Given && !c.Secret.Given {
+		tx.PutAccount(a)
+		return a, nil
+	}
+	if err := s.changeSigning(&a, c); err != nil {
+		return a, err
+	}
+	s.Reconfigure(tx, a)
+	return a, nil
+}
+
+func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) (err error) {
+	if c.Contract.Given {
+		a.Contract = cmp.Or(strings.TrimSpace(c.Contract.Value), contract.Default)
+		if _, err := s.contracts.Choose(a.Contract); err != nil {
+			return err
+		}
+	}
+	secrets := Secrets{Current: cmp.Or(c.Secret.Value, contract.NewSecret())}
+	if !c.Secret.Given {
+		if secrets, err = s.Secrets(a); err != nil {
+			return err
+		}
+	}
+	if err := CheckSecret("secret", secrets.Current, s.contracts.Named(a.Contract)); err != nil {
+		return err
+	}
+	a.Secrets, err = seal.Value(s.box, secrets)
+	return err
+}
+
+func applyLimit(f wire.Field[*int64], limit *int64) {
+	if f.Given {
+		*limit = *cmp.Or(f.Value, new(int64(store.Unlimited)))
+	}
+}
+
+// Find returns the row of the account that a request names.
+func (s *Service) Find(ctx context.Context, who Caller, named string) (*store.Account, error) {
+	id, err := who.For(named)
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.store.Account(ctx, id)
+	if a == nil {
+		return nil, cmp.Or(err, notFound(id))
+	}
+	return a, nil
+}
+
+// Contract returns the contract of the account that a request names.
+func (s *Service) Contract(ctx context.Context, who Caller, named string) (*contract.Contract, error) {
+	a, err := s.Find(ctx, who, named)
+	if err != nil {
+		return nil, err
+	}
+	return s.contracts.Named(a.Contract), nil
+}
+
+// Variant returns the account's contract if it is the named one or extends it, and else the named one.
+func (s *Service) Variant(ctx context.Context, who Caller, named, base string) (*contract.Contract, error) {
+	c, err := s.Contract(ctx, who, named)
+	if err != nil || slices.Contains(c.Lineage, base) {
+		return c, err
+	}
+	return s.contracts.Named(base), nil
+}
+
+// Get returns an account.
+func (s *Service) Get(ctx context.Context, who Caller, id string) (wire.Account, error) {
+	a, err := s.Find(ctx, who, id)
+	if err != nil {
+		return wire.Account{}, err
+	}
+	return s.view(ctx, a)
+}
+
+// List returns the accounts that the caller sees.
+func (s *Service) List(ctx context.Context, who Caller, page wire.Page) (wire.List[wire.Account], error) {
+	only, err := who.Within("")
+	if err != nil {
+		return wire.List[wire.Account]{}, err
+	}
+	return paging.List(page, wire.Span{},
+		func(w store.Window) (store.Page[store.Account], error) { return s.store.Accounts(ctx, only, w) },
+		func(a *store.Account) (wire.Account, error) { return s.view(ctx, a) })
+}
+
+// Delete ends an account at once. Its rows go in the background, which a small account's delete waits for.
+func (s *Service) Delete(ctx context.Context, who Caller, id string) error {
+	if err := mayChange(who, id, "delete an account"); err != nil {
+		return err
+	}
+	if id == wire.OperatorAccount {
+		return problem.Conflict("the account %q holds the operator's alerts and cannot be deleted", id)
+	}
+	err := s.store.Write(store.Of(id), func(tx *store.Tx) error {
+		a, err := Hold(tx, id)
+		if err != nil {
+			return err
+		}
+		a.Deleting = true
+		s.Reconfigure(tx, a)
+		tx.DeleteKeysOf(id)
+		tx.OnCommit(s.keys.Purge)
+		tx.Signal(store.AccountDeleting)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.store.Await(ctx, store.AccountDeleted(id), 10*time.Second, func() (bool, error) {
+		deleting, err := s.store.DeletingAccounts(ctx)
+		return !slices.Contains(deleting, id), err
+	})
+}
+
+func (s *Service) view(ctx context.Context, a *store.Account) (wire.Account, error) {
+	limit := func(n int64) *int64 {
+		if n == store.Unlimited {
+			return nil
+		}
+		return &n
+	}
+	v := wire.Account{
+		ID: a.ID, Name: a.Name, Contract: a.Contract, Disabled: a.Disabled, CreatedAt: store.Instant(a.Seq).Wire(),
+		MaxUnfinished: limit(a.MaxUnfinished), MaxRunning: limit(a.MaxRunning),
+	}
+	if a.Quota.Period == "" {
+		return v, nil
+	}
+	now := s.store.Now()
+	tally, err := s.store.Tally(ctx, a.ID, PeriodOf(a.Quota.Period, now))
+	v.Quota = &wire.QuotaUsage{Quota: a.Quota, Used: tally.Used, Reserved: tally.Reserved, ResetsAt: PeriodEnd(a.Quota.Period, now)}
+	return v, err
+}

@@ -1,0 +1,94 @@
+package account
+
+import (
+	"strings"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Caller is whose key a request came with. Every service asks it before it acts.
+type Caller struct {
+	Role wire.Role
+	// Account is set for the role account.
+	Account string
+}
+
+// self is how an account key may write its own account's id.
+const self = "me"
+
+// IsAdmin reports whether the caller is the operator.
+func (c Caller) IsAdmin() bool { return c.Role == wire.RoleAdmin }
+
+// MustBeAdmin refuses all but the operator.
+func (c Caller) MustBeAdmin(action string) error {
+	if !c.IsAdmin() {
+		return problem.Forbidden("only an admin key may %s; this key's role is %s", action, c.Role)
+	}
+	return nil
+}
+
+// MustNotBeWorker refuses a worker key, which may only claim jobs.
+func (c Caller) MustNotBeWorker() error {
+	if c.Role != wire.RoleAdmin && c.Role != wire.RoleAccount {
+		return problem.Forbidden("a worker key may only claim jobs; use an account key or the admin key")
+	}
+	return nil
+}
+
+// Sees reports whether the caller may reach an account's data.
+func (c Caller) Sees(account string) bool {
+	return c.IsAdmin() || c.Role == wire.RoleAccount && c.Account == account
+}
+
+// Within returns the account that a list is limited to. For an admin who names none it is "".
+func (c Caller) Within(named string) (string, error) {
+	named = strings.TrimSpace(named)
+	switch err := c.MustNotBeWorker(); {
+	case err != nil:
+		return "", err
+	case c.IsAdmin():
+		return named, nil
+	case named == "" || named == self || named == c.Account:
+		return c.Account, nil
+	}
+	return "", notFound(named)
+}
+
+// For returns the account that a request acts for.
+func (c Caller) For(named string) (string, error) {
+	id, err := c.Within(named)
+	if err == nil && (id == "" || id == self) {
+		err = problem.Invalid("account", "an admin key must name the customer's account")
+	}
+	return id, err
+}
+
+func notFound(id string) error { return problem.NotFound("account", id) }
+
+// Hold returns an account inside a write.
+func Hold(tx *store.Tx, id string) (store.Account, error) {
+	a, ok := tx.Account(id)
+	if !ok || a.Deleting {
+		return a, notFound(id)
+	}
+	return a, nil
+}
+
+// HoldActive is [Hold] for a write that gives the account a new job or event.
+func HoldActive(tx *store.Tx, id string) (store.Account, error) {
+	a, err := Hold(tx, id)
+	if err == nil {
+		err = CheckActive(&a)
+	}
+	return a, err
+}
+
+// CheckActive refuses new work for a disabled account.
+func CheckActive(a *store.Account) error {
+	if a.Disabled {
+		return problem.Forbidden("the account %q is disabled and takes no new jobs or events; ask the operator to enable it", a.ID)
+	}
+	return nil
+}

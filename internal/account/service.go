@@ -1,0 +1,51 @@
+// Package account owns the customers: their accounts, API keys, signing
+// secrets and usage, and who may reach what.
+package account
+
+import (
+	"crypto/sha256"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Service is the accounts of one installation.
+type Service struct {
+	store     *store.Store
+	box       *seal.Box
+	contracts *Contracts
+	adminKey  keyHash
+	keys      *lru.Cache[keyHash, knownKey]
+	onChange  func(account string)
+}
+
+// New returns the service, and makes the operator's own account if it is missing.
+func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string) (*Service, error) {
+	keys, err := lru.New[keyHash, knownKey](20_000)
+	if err != nil {
+		return nil, err
+	}
+	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys, onChange: func(string) {}}
+	return svc, s.Write(store.Of(wire.OperatorAccount), func(tx *store.Tx) error {
+		if _, ok := tx.Account(wire.OperatorAccount); ok {
+			return nil
+		}
+		_, err := svc.change(tx, wire.OperatorAccount, wire.AccountChange{Name: wire.Set("Operator alerts"), Contract: wire.Set(contract.Default)})
+		return err
+	})
+}
+
+// OnChange has f called after each commit that changes how an account's webhooks are sent.
+// It is set once, before the service is used.
+func (s *Service) OnChange(f func(account string)) { s.onChange = f }
+
+// Reconfigure stores an account whose contract, secrets or endpoints have changed.
+func (s *Service) Reconfigure(tx *store.Tx, a store.Account) {
+	a.Version = tx.NextSeq()
+	tx.PutAccount(a)
+	tx.OnCommit(func() { s.onChange(a.ID) })
+}

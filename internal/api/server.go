@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (a *api) server(ready func(context.Context) error) {
+	a.section = "Server"
+	handle(a, get("/healthz", "checkHealth", "The process answers").by(byAnyone), func(*call, none) (health, error) {
+		return health{"ok"}, nil
+	})
+	handle(a, get("/readyz", "checkReady", "The server can read and write its database").by(byAnyone), func(c *call, _ none) (health, error) {
+		if err := ready(c.Context()); err != nil {
+			return health{}, problem.New(http.StatusServiceUnavailable, "", "the database cannot be used; the server's log says why")
+		}
+		return health{"ok"}, nil
+	})
+
+	document := sync.OnceValue(a.document)
+	page := func(mediaType string, render func() ([]byte, error)) func(*call) error {
+		render = sync.OnceValues(render)
+		return func(c *call) error {
+			content, err := render()
+			if err == nil {
+				c.Write(mediaType, http.StatusOK, content)
+			}
+			return err
+		}
+	}
+	a.HandleOpen("GET /openapi.json", page("application/json", func() ([]byte, error) { return json.MarshalIndent(document(), "", "  ") }))
+	a.HandleOpen("GET /docs", page("text/html; charset=utf-8", func() ([]byte, error) { return a.docs(document()) }))
+	a.HandleOpen("GET /{$}", func(c *call) error {
+		c.W.Header().Set("Location", "docs")
+		c.W.WriteHeader(http.StatusFound)
+		return nil
+	})
+}

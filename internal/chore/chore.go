@@ -1,0 +1,42 @@
+// Package chore runs background work in chunks, so that other writes come between them.
+package chore
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// Chore is work whose state is all in the database, so that it resumes after a crash.
+type Chore struct {
+	Name string
+	// Every is the longest rest. A signal of Wake, if set, ends a rest early.
+	Every time.Duration
+	Wake  store.Topic
+	// Step does one chunk, and reports whether there is more to do.
+	Step func(ctx context.Context) (more bool, err error)
+}
+
+// Run works until ctx ends. A step that fails, as all do while the disk is full, is tried again after a rest.
+func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
+	woken, stop := s.Watch(c.Wake)
+	defer stop()
+	ticker := s.Clock().NewTicker(c.Every)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		more, err := c.Step(ctx)
+		if err != nil && ctx.Err() == nil {
+			log.Error("background work failed and will be tried again", "work", c.Name, "error", err)
+		}
+		if more && err == nil {
+			continue
+		}
+		select {
+		case <-ticker.Chan():
+		case <-woken:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package accessful
+
+import (
+	"net/http"
+
+	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+type urlList struct {
+	Files []struct {
+		URL      string `json:"url"`
+		Filename string `json:"filename"`
+	} `json:"files"`
+	CallbackURL string `json:"callbackUrl"`
+	Secret      string `json:"hmacSignature"`
+}
+
+type acceptedURL struct {
+	URI      string `json:"uri"`
+	JobID    string `json:"jobId"`
+	Filename string `json:"filename"`
+}
+
+type urlListAnswer struct {
+	Accepted []acceptedURL `json:"accepted"`
+	// Failures holds, by URL, why it made no case.
+	Failures       map[string]string `json:"failures"`
+	CallbackResult *struct{}         `json:"callbackResult"`
+}
+
+func (r routes) uploadByURL(c *httpio.Call) error {
+	answer, err := r.makeCasesByURL(c)
+	if err != nil {
+		return r.refuse(c, err, "callbackUrl", "hmacSignature")
+	}
+	return httpio.WriteJSON(c, http.StatusAccepted, answer)
+}
+
+func (r routes) makeCasesByURL(c *httpio.Call) (answer urlListAnswer, err error) {
+	var list urlList
+	if err := httpio.ReadJSON(c, &list, c.DataLimit(4), wire.Options); err != nil {
+		return answer, err
+	}
+	if len(list.Files) == 0 {
+		return answer, problem.Invalid("files", "required: one {url, filename} or more")
+	}
+	if err := c.CheckFileCount("files", len(list.Files)); err != nil {
+		return answer, err
+	}
+	common, err := r.newCase(c, list.CallbackURL, list.Secret)
+	if err != nil {
+		return answer, err
+	}
+	answer.Failures = map[string]string{}
+	var cases []job.Submission
+	for _, file := range list.Files {
+		if err := r.Jobs.CheckFileURL(file.URL, file.Filename); err != nil {
+			answer.Failures[file.URL] = problem.Refield(err, func(string) string { return "" }).Error()
+			continue
+		}
+		common.FileURL, common.FileName = file.URL, file.Filename
+		cases = append(cases, common)
+	}
+	if len(cases) == 0 {
+		return answer, nil
+	}
+	accepted, err := r.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), cases...)
+	for i, a := range accepted {
+		answer.Accepted = append(answer.Accepted, acceptedURL{cases[i].FileURL, a.Job.ID, a.FileName})
+	}
+	return answer, err
+}

@@ -1,0 +1,126 @@
+package delivery
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// message is all that a body is made of. None of it ever changes, so every attempt sends the same bytes.
+func message(d *store.Delivery, e *store.Event) contract.Message {
+	return contract.Message{
+		EventID: e.UUID(), DeliveryID: d.ID().UUID(), Account: e.Account, Type: e.Type, Subject: e.Subject,
+		Time: e.At.Wire().Time, Data: e.Data,
+	}
+}
+
+var requests = sync.Pool{New: func() any { return new(egress.Request) }}
+
+// send makes one attempt.
+func (s *Service) send(t *task, now time.Time) egress.Answer {
+	req := requests.Get().(*egress.Request)
+	defer requests.Put(req)
+	token, err := t.request(req, now)
+	if err != nil {
+		return egress.Answer{Error: err.Error()}
+	}
+	answer := s.Egress.Post(req)
+	if token != nil && answer.Status == http.StatusUnauthorized {
+		t.to.tokens.forget(token)
+	}
+	return answer
+}
+
+// request renders and signs the delivery into req's buffers.
+func (t *task) request(req *egress.Request, now time.Time) (token *oauth2.Token, err error) {
+	c, to := t.contract, t.to
+	keys, err := to.signerFor(c).keys(c, store.Instant(now.UnixNano()))
+	if err != nil {
+		return nil, err
+	}
+	m := message(&t.Delivery, t.event)
+	*req = egress.Request{
+		URL: to.url, Body: c.AppendBody(req.Body[:0], &m), Headers: req.Headers[:0],
+		ConnectTimeout: c.ConnectTimeout, AnswerTimeout: c.AnswerTimeout,
+	}
+	req.Headers = c.AppendHeaders(req.Headers, &m, req.Body, contract.Attempt{Number: int(t.Last.Number) + 1, Time: now, Keys: keys})
+	for _, h := range to.headers {
+		if !c.SetsHeader(h.Name) { // an event may bring another contract than the one they were checked under
+			req.Headers = append(req.Headers, h)
+		}
+	}
+	if c.HTTPSOnly {
+		if req.URL, err = egress.Parse(to.url.Raw(), true); err != nil {
+			return nil, err
+		}
+	}
+	if to.identity != nil {
+		if req.Identity, err = to.identity(); err != nil {
+			return nil, err
+		}
+	}
+	if to.tokens != nil {
+		if token, err = to.tokens.get(); err != nil {
+			return nil, err
+		}
+		req.Headers = append(req.Headers, egress.Header{Name: "Authorization", Value: token.Type() + " " + token.AccessToken})
+	}
+	return token, nil
+}
+
+// conclude sets the outcome of an attempt by the contract's schedule.
+func (t *task) conclude(a egress.Answer, began, now time.Time) {
+	t.outcome = store.Outcome{
+		Position: t.Position(), URL: t.to.shown,
+		Progress: store.Progress{Status: wire.DeliverySucceeded, Due: store.Ended},
+		Attempt: store.Attempt{
+			Number: t.Last.Number + 1, At: store.Instant(began.UnixNano()), Duration: now.Sub(began),
+			StatusCode: int64(a.Status), Error: a.Error, Response: a.Excerpt,
+		},
+	}
+	if succeeded(a) {
+		return
+	}
+	o, retry := &t.outcome, t.contract.Retry
+	o.Failures = t.Failures + 1
+	t.gone = a.Status == http.StatusGone && retry.GoneDisables
+	delay, again := retry.Delay(int(o.Failures), rand.Float64())
+	if !again || t.gone {
+		o.Status = wire.DeliveryAbandoned
+		return
+	}
+	// Retry-After only ever postpones, or a receiver could spend all its attempts in seconds.
+	delay = max(delay, min(retryAfter(a.RetryAfter, now), retry.MaxRetryAfter))
+	o.Status, o.Due = wire.DeliveryRetrying, store.At(now.Add(delay))
+}
+
+// abandon ends a delivery without an attempt.
+func (t *task) abandon(why string) *task {
+	t.outcome = store.Outcome{
+		Position: t.Position(),
+		Progress: store.Progress{Status: wire.DeliveryAbandoned, Due: store.Ended, Failures: t.Failures, Note: why},
+	}
+	return t
+}
+
+// retryAfter reads the header's two forms, seconds and a date. Anything else is no wait.
+func retryAfter(header string, now time.Time) time.Duration {
+	if header = strings.TrimSpace(header); header == "" {
+		return 0
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return date.Sub(now)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 32) // too many digits give the largest value
+	return time.Duration(seconds) * time.Second
+}

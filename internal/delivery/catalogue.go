@@ -1,0 +1,172 @@
+package delivery
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/paging"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// schemaFreshness is how long a type's schema, or its lack of one, is trusted without asking the database.
+const schemaFreshness = time.Second
+
+type knownSchema struct {
+	schema  *jsonschema.Schema // nil if there is none
+	version int64
+	read    time.Time
+}
+
+// PutEventType adds a type to the catalogue, or replaces it.
+func (s *Service) PutEventType(ctx context.Context, who account.Caller, name string, c wire.EventTypeChange) (wire.EventType, error) {
+	row := store.EventType{Name: name, Description: c.Description, Example: wire.NotNull(c.Example), Schema: wire.NotNull(c.Schema)}
+	if err := cmp.Or(who.MustBeAdmin("change the catalogue"), problem.CheckName("name", name)); err != nil {
+		return wire.EventType{}, err
+	}
+	if err := s.checkEventType(&row); err != nil {
+		return wire.EventType{}, err
+	}
+	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (wire.EventType, error) {
+		old, err := tx.Read.EventType(ctx, name)
+		if err != nil {
+			return wire.EventType{}, err
+		}
+		row.Version = tx.NextSeq()
+		if row.Seq = row.Version; old != nil {
+			row.Seq = old.Seq
+		}
+		tx.PutEventType(row)
+		tx.OnCommit(func() { s.schemas.Remove(name) })
+		return eventTypeView(&row)
+	})
+}
+
+func (s *Service) checkEventType(t *store.EventType) error {
+	if len(t.Description) > 4096 || strings.ContainsRune(t.Description, 0) {
+		return problem.Invalid("description", "must be text of 4096 bytes or fewer")
+	}
+	limit := s.Limits.MaxDataSize
+	if err := cmp.Or(problem.CheckData("example", t.Example, limit), problem.CheckData("schema", t.Schema, limit)); err != nil || t.Schema == nil {
+		return err
+	}
+	schema, err := compileSchema(t.Schema)
+	if err != nil {
+		return problem.Invalid("schema", "not a JSON Schema that stands alone: %s", firstCause(err))
+	}
+	if t.Example == nil {
+		return nil
+	}
+	return validate(schema, "example", t.Name, t.Example)
+}
+
+func compileSchema(source []byte) (*jsonschema.Schema, error) {
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
+	if err != nil {
+		return nil, err
+	}
+	const location = "ringback:///schema"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref reads no file and no URL
+	if err := compiler.AddResource(location, doc); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(location)
+}
+
+// checkSchema refuses data that its type's schema does not allow. A type with none allows all.
+func (s *Service) checkSchema(ctx context.Context, eventType string, data []byte) error {
+	known, ok := s.schemas.Get(eventType)
+	if !ok || time.Since(known.read) > schemaFreshness {
+		known.read = time.Now()
+		t, err := s.Store.EventType(ctx, eventType)
+		if t == nil || t.Schema == nil {
+			known.schema, known.version = nil, 0
+		} else if t.Version != known.version {
+			known.version = t.Version
+			known.schema, err = compileSchema(t.Schema)
+		}
+		if err != nil {
+			return err
+		}
+		s.schemas.Add(eventType, known)
+	}
+	if known.schema == nil {
+		return nil
+	}
+	return validate(known.schema, "data", eventType, data)
+}
+
+func validate(schema *jsonschema.Schema, field, eventType string, data []byte) error {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	if err == nil {
+		err = schema.Validate(value)
+	}
+	if err != nil {
+		return problem.Invalid(field, "does not match the schema of %s: %s", eventType, firstCause(err))
+	}
+	return nil
+}
+
+// firstCause cuts the validator's tree of errors down to one line.
+func firstCause(err error) string {
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		err = invalid.Err
+	}
+	if v, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		for len(v.Causes) > 0 {
+			v = v.Causes[0]
+		}
+		err = v
+	}
+	line := strings.TrimPrefix(err.Error(), "at '': ")
+	return strings.ToValidUTF8(line[:min(len(line), 500)], "")
+}
+
+// EventType returns a type of the catalogue.
+func (s *Service) EventType(ctx context.Context, who account.Caller, name string) (wire.EventType, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return wire.EventType{}, err
+	}
+	t, err := s.Store.EventType(ctx, name)
+	if t == nil {
+		return wire.EventType{}, cmp.Or(err, problem.NotFound("event type", name))
+	}
+	return eventTypeView(t)
+}
+
+// EventTypes lists the catalogue, which all accounts share.
+func (s *Service) EventTypes(ctx context.Context, who account.Caller, page wire.Page) (wire.List[wire.EventType], error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return wire.List[wire.EventType]{}, err
+	}
+	fetch := func(w store.Window) (store.Page[store.EventType], error) { return s.Store.EventTypes(ctx, w) }
+	return paging.List(page, wire.Span{}, fetch, eventTypeView)
+}
+
+// DeleteEventType removes a type from the catalogue. It can still be published.
+func (s *Service) DeleteEventType(ctx context.Context, who account.Caller, name string) error {
+	if err := who.MustBeAdmin("change the catalogue"); err != nil {
+		return err
+	}
+	if _, err := s.EventType(ctx, who, name); err != nil {
+		return err
+	}
+	return s.Store.Write(store.Scope{}, func(tx *store.Tx) error {
+		tx.DeleteEventType(name)
+		tx.OnCommit(func() { s.schemas.Remove(name) })
+		return nil
+	})
+}
+
+func eventTypeView(t *store.EventType) (wire.EventType, error) {
+	return wire.EventType{Name: t.Name, EventTypeChange: wire.EventTypeChange{Description: t.Description, Example: t.Example, Schema: t.Schema}}, nil
+}

@@ -1,0 +1,358 @@
+package delivery
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// dispatcher decides when each delivery is sent. One lock covers all lanes, and no I/O happens under it.
+type dispatcher struct {
+	s     *Service
+	clock clockwork.Clock
+	// busy counts the reads, and the deliveries whose outcome has not been written.
+	busy     sync.WaitGroup
+	recorder recorder
+
+	mu      sync.Mutex
+	running bool
+	lanes   map[int64]*lane
+	shares  map[string]*share
+	budget  budget
+	// windows remembers lanes that answered and then went idle, so they need not prove themselves again.
+	windows *simplelru.LRU[int64, int]
+	// started are the attempts that get a goroutine when the lock is released.
+	started []*task
+}
+
+func newDispatcher(ctx context.Context, s *Service) (*dispatcher, error) {
+	windows, err := simplelru.NewLRU[int64, int](50_000, nil)
+	if err != nil {
+		return nil, err
+	}
+	d := &dispatcher{
+		s: s, clock: s.Store.Clock(), recorder: recorder{arrived: make(chan struct{}, 1)},
+		lanes: map[int64]*lane{}, shares: map[string]*share{}, budget: newBudget(s.Limits), windows: windows,
+	}
+	busy, err := s.Store.BusyLanes(ctx)
+	for _, b := range busy {
+		d.forget(d.lane(b.Lane, b.Account))
+	}
+	return d, err
+}
+
+func (d *dispatcher) run(ctx context.Context) error {
+	d.mu.Lock()
+	d.running = true
+	for _, l := range d.lanes {
+		d.pump(l, d.clock.Now())
+	}
+	d.unlock()
+
+	drained := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		d.mu.Lock()
+		d.running = false
+		d.mu.Unlock()
+		d.busy.Wait()
+		close(drained)
+	})
+	return d.record(ctx, drained)
+}
+
+// unlock releases the lock and sends what was started under it.
+func (d *dispatcher) unlock() {
+	for _, t := range d.takeStarted() {
+		go d.work(t)
+	}
+}
+
+func (d *dispatcher) takeStarted() []*task {
+	defer d.mu.Unlock()
+	started := d.started
+	d.started = nil
+	return started
+}
+
+// lane returns a lane, making it if it was idle.
+func (d *dispatcher) lane(id int64, account string) *lane {
+	if l := d.lanes[id]; l != nil {
+		return l
+	}
+	sh := d.shares[account]
+	if sh == nil {
+		sh = &share{account: account, lanes: map[int64]*lane{}, waiting: waitlist{bit: 1}}
+		d.shares[account] = sh
+	}
+	l := &lane{id: id, share: sh, held: map[int64]struct{}{}, subjects: map[string]struct{}{}}
+	if l.window, l.tried = d.windows.Peek(id); !l.tried {
+		l.window = firstWindow
+	}
+	d.lanes[id], sh.lanes[id] = l, l
+	return l
+}
+
+func (d *dispatcher) retire(l *lane) {
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	if l.tried && !l.hung {
+		d.windows.Add(l.id, max(l.window, firstWindow))
+	} else {
+		d.windows.Remove(l.id)
+	}
+	delete(d.lanes, l.id)
+	if delete(l.share.lanes, l.id); len(l.share.lanes) == 0 {
+		delete(d.shares, l.share.account)
+	}
+}
+
+// handOff gives lanes their new deliveries, in commit order. A lane that cannot
+// take one falls behind, and reads it from the database later.
+func (d *dispatcher) handOff(tasks []task) {
+	now := d.clock.Now()
+	d.mu.Lock()
+	defer d.unlock()
+	for i := range tasks {
+		t := &tasks[i]
+		l := d.lane(t.Lane, t.Account)
+		if _, read := l.held[t.Event]; read {
+			continue
+		}
+		if l.reading == nil && !l.behind {
+			l.endpoint, l.paused = t.endpoint, t.endpoint != nil && t.endpoint.paused
+		}
+		first := len(l.held) == 0
+		g := l.grade(now, first)
+		switch {
+		case l.reading != nil:
+			l.reading.missed = t.Event
+		case l.behind || l.awaitsRetry() || len(l.inLine) >= l.appetite(now) || d.budget.blocker(l, g, memory, first) != nil:
+			l.behind = true
+		default:
+			d.hold(l, t, g, &l.inLine)
+		}
+		d.pump(l, now)
+	}
+}
+
+// reread has a lane drop what waits in its memory and read the database again.
+func (d *dispatcher) reread(lane int64, account string) {
+	d.mu.Lock()
+	defer d.unlock()
+	d.restart(d.lane(lane, account))
+}
+
+// rereadAccount is reread for all of an account's lanes that have work.
+func (d *dispatcher) rereadAccount(account string) {
+	d.mu.Lock()
+	defer d.unlock()
+	if sh := d.shares[account]; sh != nil {
+		for _, l := range sh.lanes {
+			d.restart(l)
+		}
+	}
+}
+
+func (d *dispatcher) restart(l *lane) {
+	now := d.clock.Now()
+	d.forget(l)
+	l.forgive()
+	d.pump(l, now)
+	d.unblock(l.share, now)
+}
+
+func (d *dispatcher) forget(l *lane) {
+	d.shed(l, 0, 0)
+	l.behind, l.retryAt, l.paused, l.closed = true, overdue, false, ""
+	if l.reading != nil {
+		l.reading.stale = true
+	}
+}
+
+func (d *dispatcher) hold(l *lane, t *task, g grade, queue *[]*task) {
+	t.lane, t.heldAs = l, g
+	l.held[t.Event] = struct{}{}
+	d.budget.take(l, g, memory, t.size())
+	*queue = append(*queue, t)
+}
+
+func (d *dispatcher) release(t *task) {
+	delete(t.lane.held, t.Event)
+	d.budget.take(t.lane, t.heldAs, memory, -t.size())
+}
+
+// shed leaves to the database all but the first so many of a lane's waiting deliveries.
+func (d *dispatcher) shed(l *lane, inLine, retries int) {
+	cut := func(queue *[]*task, keep int) bool {
+		if len(*queue) <= keep {
+			return false
+		}
+		for _, t := range (*queue)[keep:] {
+			d.release(t)
+		}
+		*queue = append([]*task(nil), (*queue)[:keep]...)
+		if l.reading != nil {
+			l.reading.stale = true // it passed over these
+		}
+		return true
+	}
+	if cut(&l.inLine, inLine) {
+		l.behind = true
+	}
+	if cut(&l.retries, retries) {
+		l.retryAt = overdue
+	}
+}
+
+// pump moves a lane on as far as it can go now, and arranges for what it then waits for.
+func (d *dispatcher) pump(l *lane, now time.Time) {
+	if !d.running || d.lanes[l.id] != l {
+		return
+	}
+	wake := d.startAttempts(l, now)
+	appetite := l.appetite(now)
+	if l.awaitsRetry() {
+		d.shed(l, 0, appetite)
+	} else {
+		d.shed(l, appetite, appetite)
+	}
+	d.startRead(l, now, appetite)
+	if l.idle() {
+		d.retire(l)
+		return
+	}
+	for _, at := range [...]time.Time{l.restUntil, l.retryAt.Time()} {
+		if at.After(now) && (wake.IsZero() || at.Before(wake)) {
+			wake = at
+		}
+	}
+	d.wakeAt(l, now, wake)
+}
+
+// startAttempts starts all that may start, and returns when the rate limit lets the next one go, if that is what stops it.
+func (d *dispatcher) startAttempts(l *lane, now time.Time) time.Time {
+	for l.closed != "" || l.sending < l.window && !now.Before(l.restUntil) {
+		queue, index := l.next()
+		if queue == nil {
+			break
+		}
+		if l.closed != "" {
+			d.busy.Add(1)
+			d.recorder.add(l.begin(queue, index).abandon(l.closed))
+			continue
+		}
+		g := l.grade(now, l.sending == 0)
+		if list := d.budget.blocker(l, g, sockets, l.sending == 0); list != nil {
+			list.push(l)
+			break
+		}
+		if e := l.endpoint; e != nil && e.limiter != nil && !e.limiter.AllowN(now, 1) {
+			return now.Add(time.Duration((1-e.limiter.TokensAt(now))/float64(e.limiter.Limit())*float64(time.Second)) + time.Microsecond)
+		}
+		t := l.begin(queue, index)
+		if l.sending++; l.sending == 1 {
+			l.heard = now
+		}
+		t.sentAs = g
+		d.budget.take(l, g, sockets, 1)
+		d.busy.Add(1)
+		d.started = append(d.started, t)
+	}
+	return time.Time{}
+}
+
+// maxSleep bounds how late a lane can be when the wall clock is set forward.
+const maxSleep = time.Minute
+
+func (d *dispatcher) wakeAt(l *lane, now, at time.Time) {
+	if at.IsZero() || !l.timerAt.IsZero() && !at.Before(l.timerAt) {
+		return
+	}
+	sleep := min(at.Sub(now), maxSleep)
+	if l.timerAt = now.Add(sleep); l.timer != nil {
+		l.timer.Reset(sleep)
+		return
+	}
+	l.timer = d.clock.AfterFunc(sleep, func() {
+		d.mu.Lock()
+		defer d.unlock()
+		l.timerAt = time.Time{}
+		now := d.clock.Now()
+		d.pump(l, now)
+		d.unblock(l.share, now)
+	})
+}
+
+// unblock serves the lanes that wait for what an account's lane has just given back.
+func (d *dispatcher) unblock(sh *share, now time.Time) {
+	for g := range grades {
+		for r := range resources {
+			for list := &d.budget.waiting[g][r]; len(list.lanes) > 0 && d.budget.free(g, r) > 0; {
+				d.pump(list.pop(), now)
+			}
+		}
+	}
+	// A lane that goes back on the list shows that the account has no more room.
+	for n := len(sh.waiting.lanes); n > 0; n-- {
+		if d.pump(sh.waiting.pop(), now); len(sh.waiting.lanes) >= n {
+			break
+		}
+	}
+}
+
+// work sends a delivery, and goes on with the next one that its end has started.
+func (d *dispatcher) work(t *task) {
+	for {
+		began := d.clock.Now()
+		answer := d.s.send(t, began)
+		now := d.clock.Now()
+		t.conclude(answer, began, now)
+
+		d.mu.Lock()
+		l := t.lane
+		l.learn(answer, now, now.Sub(began), l.sending >= l.window || l.behind)
+		l.sending--
+		d.budget.take(l, t.sentAs, sockets, -1)
+		d.recorder.add(t)
+		d.unblock(l.share, now) // those that waited go first
+		d.pump(l, now)
+		started := d.takeStarted()
+		if len(started) == 0 {
+			return
+		}
+		t = started[0]
+		for _, other := range started[1:] {
+			go d.work(other)
+		}
+	}
+}
+
+// recorded lets go of deliveries whose outcomes have committed.
+func (d *dispatcher) recorded(tasks []*task) {
+	now := d.clock.Now()
+	d.mu.Lock()
+	defer d.unlock()
+	for _, t := range tasks {
+		t.lane.end(t)
+		d.release(t)
+	}
+	for _, t := range tasks {
+		d.unblock(t.lane.share, now)
+		d.pump(t.lane, now)
+	}
+}
+
+// reread tells the lanes of deliveries that a write deletes or reschedules.
+func (s *Service) reread(tx *store.Tx, lanes map[int64]string) {
+	tx.OnCommit(func() {
+		for lane, account := range lanes {
+			s.dispatcher.reread(lane, account)
+		}
+	})
+}

@@ -1,0 +1,210 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/idempotency"
+	"github.com/ringback-dev/ringback/internal/paging"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// record is an endpoint's row, opened, beside its account's.
+type record struct {
+	row     store.Endpoint
+	set     settings
+	account store.Account
+}
+
+// contractOf returns the format that the endpoint gets its account's own events in.
+func (s *Service) contractOf(r *record) *contract.Contract {
+	return s.Contracts.Named(cmp.Or(r.set.Contract, r.account.Contract))
+}
+
+// CreateEndpoint adds an endpoint. It gets every event published after the answer.
+func (s *Service) CreateEndpoint(ctx context.Context, who account.Caller, n wire.NewEndpoint, key string) (v wire.Endpoint, err error) {
+	id, err := who.For(n.Account)
+	if err != nil {
+		return v, err
+	}
+	once, err := idempotency.New(key, "endpoint", n)
+	if err := cmp.Or(err, s.checkAlone(n.EndpointChange)); err != nil {
+		return v, err
+	}
+	change := n.EndpointChange
+	change.URL.Given, change.Secret.Given = true, true
+	if change.Secret.Value, err = account.NewSecret(change.Secret.Value, n.Algorithm); err != nil {
+		return v, err
+	}
+	return idempotency.Write(s.Store, s.Box, id, once, func(tx *store.Tx) (v wire.Endpoint, err error) {
+		r := &record{row: store.Endpoint{ID: store.EndpointID(tx.NextSeq()), Account: id}}
+		if r.account, err = account.Hold(tx, id); err != nil {
+			return v, err
+		}
+		others, err := tx.Read.EndpointsOf(ctx, id)
+		if limit := s.Limits.MaxEndpoints; err != nil || len(others) >= limit {
+			return v, cmp.Or(err, problem.New(http.StatusUnprocessableEntity, "", "the account has %d endpoints, which is the limit (--max-endpoints); delete one", limit))
+		}
+		return s.change(tx, r, change)
+	})
+}
+
+// ChangeEndpoint changes the fields that are given. Deliveries that are waiting follow them.
+func (s *Service) ChangeEndpoint(ctx context.Context, who account.Caller, id string, c wire.EndpointChange) (wire.Endpoint, error) {
+	return withEndpoint(ctx, s, who, id, idempotency.Request{}, func() error { return s.checkAlone(c) },
+		func(tx *store.Tx, r *record) (wire.Endpoint, error) { return s.change(tx, r, c) })
+}
+
+func (s *Service) change(tx *store.Tx, r *record, c wire.EndpointChange) (wire.Endpoint, error) {
+	old := r.set
+	r.set.apply(c)
+	if err := s.checkTogether(&r.set, c, s.contractOf(r)); err != nil {
+		return wire.Endpoint{}, err
+	}
+	if r.set.URL != old.URL || r.set.DisabledReason != old.DisabledReason || r.set.Paused != old.Paused {
+		r.row.FailingSince = 0 // it gets the whole time to prove itself again
+	}
+	if err := s.save(tx, r); err != nil {
+		return wire.Endpoint{}, err
+	}
+	return s.viewWithSecret(r)
+}
+
+func (s *Service) save(tx *store.Tx, r *record) (err error) {
+	r.row.Settings, err = seal.Value(s.Box, r.set)
+	tx.PutEndpoint(r.row)
+	s.Accounts.Reconfigure(tx, r.account)
+	return err
+}
+
+// DeleteEndpoint removes an endpoint and abandons its unfinished deliveries.
+func (s *Service) DeleteEndpoint(ctx context.Context, who account.Caller, id string) error {
+	_, err := withEndpoint(ctx, s, who, id, idempotency.Request{}, nil, func(tx *store.Tx, r *record) (struct{}, error) {
+		tx.DeleteEndpoint(r.row.ID)
+		s.Accounts.Reconfigure(tx, r.account)
+		return struct{}{}, nil
+	})
+	return err
+}
+
+// withEndpoint runs a write on one of the caller's endpoints, after check if there is one.
+func withEndpoint[T any](ctx context.Context, s *Service, who account.Caller, id string, once idempotency.Request,
+	check func() error, decide func(*store.Tx, *record) (T, error),
+) (result T, err error) {
+	found, err := s.findEndpoint(ctx, who, id)
+	if err == nil && check != nil {
+		err = check()
+	}
+	if err != nil {
+		return result, err
+	}
+	return idempotency.Write(s.Store, s.Box, found.account.ID, once, func(tx *store.Tx) (result T, err error) {
+		r, err := s.holdEndpoint(tx, found.row.Seq)
+		if r == nil {
+			return result, cmp.Or(err, problem.NotFound("endpoint", id))
+		}
+		return decide(tx, r)
+	})
+}
+
+// holdEndpoint returns a lane's endpoint inside a write, or nil if it is gone.
+func (s *Service) holdEndpoint(tx *store.Tx, lane int64) (*record, error) {
+	row, ok := tx.Endpoint(lane)
+	if !ok {
+		return nil, nil
+	}
+	if a, ok := tx.Account(row.Account); ok && !a.Deleting {
+		return s.open(&row, &a)
+	}
+	return nil, nil
+}
+
+func (s *Service) findEndpoint(ctx context.Context, who account.Caller, id string) (*record, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return nil, err
+	}
+	row, err := s.Store.Endpoint(ctx, store.ParseID(id))
+	if row == nil || !who.Sees(row.Account) {
+		return nil, cmp.Or(err, problem.NotFound("endpoint", id))
+	}
+	a, err := s.Accounts.Find(ctx, who, row.Account)
+	if err != nil {
+		return nil, err
+	}
+	return s.open(row, a)
+}
+
+func (s *Service) open(row *store.Endpoint, a *store.Account) (*record, error) {
+	set, err := seal.Open[settings](s.Box, row.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return &record{*row, set, *a}, nil
+}
+
+// Endpoint returns an endpoint with its secret.
+func (s *Service) Endpoint(ctx context.Context, who account.Caller, id string) (wire.Endpoint, error) {
+	r, err := s.findEndpoint(ctx, who, id)
+	if err != nil {
+		return wire.Endpoint{}, err
+	}
+	return s.viewWithSecret(r)
+}
+
+// Endpoints lists endpoints, without their secrets.
+func (s *Service) Endpoints(ctx context.Context, who account.Caller, f wire.AccountFilter) (wire.List[wire.Endpoint], error) {
+	id, err := who.Within(f.Account)
+	if err != nil {
+		return wire.List[wire.Endpoint]{}, err
+	}
+	fetch := func(w store.Window) (store.Page[store.Endpoint], error) { return s.Store.Endpoints(ctx, id, w) }
+	return paging.List(f.Page, wire.Span{}, fetch, func(row *store.Endpoint) (wire.Endpoint, error) {
+		set, err := seal.Open[settings](s.Box, row.Settings)
+		if err != nil {
+			return wire.Endpoint{}, err
+		}
+		return endpointView(row, &set)
+	})
+}
+
+func (s *Service) viewWithSecret(r *record) (wire.Endpoint, error) {
+	v, err := endpointView(&r.row, &r.set)
+	if err != nil {
+		return v, err
+	}
+	secrets, err := s.signingSecrets(r)
+	shown := secrets.View(s.contractOf(r), s.Store.Now())
+	v.Secret, v.PublicKey = shown.Secret, shown.PublicKey
+	return v, err
+}
+
+func endpointView(row *store.Endpoint, set *settings) (wire.Endpoint, error) {
+	u, err := egress.Parse(set.URL, false)
+	if err != nil {
+		return wire.Endpoint{}, err
+	}
+	v := wire.Endpoint{
+		ID: row.String(), Account: row.Account, URL: u.Masked(), Description: set.Description, Types: set.Types,
+		Filter: set.Filter, Contract: set.Contract, Headers: map[string]string{}, RateLimit: set.RateLimit,
+		Ordered: set.Ordered, Paused: set.Paused, Disabled: set.DisabledReason != "", DisabledReason: set.DisabledReason,
+		FailingSince: row.FailingSince.Wire(), CreatedAt: row.Created().Wire(),
+	}
+	for name := range set.Headers {
+		v.Headers[name] = wire.Masked
+	}
+	if set.OAuth2 != nil {
+		v.OAuth2 = new(*set.OAuth2)
+		v.OAuth2.ClientSecret = wire.Masked
+	}
+	if c := set.ClientCertificate; c != nil {
+		v.ClientCertificate = &wire.ClientCertificate{Certificate: c.Certificate, Key: wire.Masked}
+	}
+	return v, nil
+}

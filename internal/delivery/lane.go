@@ -1,0 +1,158 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// task is a delivery in a lane's hands, from when it is taken until its outcome has committed.
+type task struct {
+	store.Delivery
+	event    *store.Event
+	contract *contract.Contract
+	to       *destination
+	endpoint *endpoint // nil for a callback
+	lane     *lane
+	// The pools that its memory and its socket came from.
+	heldAs, sentAs grade
+
+	outcome store.Outcome
+	// gone says that the receiver has asked for no more webhooks.
+	gone bool
+}
+
+func (t *task) size() int {
+	const overhead = 600
+	return overhead + len(t.event.Data)
+}
+
+// lane is the deliveries to one endpoint, or to one account's callbacks at one
+// origin. It exists only while it has unfinished ones, and holds but the first few.
+type lane struct {
+	id    int64
+	share *share
+	// endpoint is nil for callbacks and for an endpoint that has been deleted.
+	endpoint *endpoint
+	// closed says why its deliveries are abandoned unsent, if they are.
+	closed string
+	paused bool
+	pace
+
+	// inLine and retries wait for their turn.
+	inLine, retries []*task
+	// held has the events of those, and of the ones under way.
+	held map[int64]struct{}
+	// subjects are those of the first attempts under way.
+	subjects map[string]struct{}
+	// sending counts requests; unrecorded counts them until their outcome commits.
+	sending, unrecorded int
+
+	// behind says that the database may have deliveries in line that are not held.
+	behind bool
+	// retryAt is no later than the first retry that is not held, or 0 if there is none.
+	retryAt store.Instant
+	// reading is the read under way, if any.
+	reading *laneRead
+
+	timer   clockwork.Timer
+	timerAt time.Time
+	listed  uint16
+}
+
+// overdue is a retryAt that has the lane look for its retries now.
+const overdue store.Instant = 1
+
+const maxWaiting = 2048
+
+func (l *lane) ordered() bool { return l.endpoint != nil && l.endpoint.ordered }
+
+// grade judges the lane for taking a resource. first says that it has none of it.
+func (l *lane) grade(now time.Time, first bool) grade {
+	silent := l.sending > 0 && now.Sub(l.heard) > max(patience, 2*l.took)
+	switch {
+	case l.closed != "" || l.tried && !l.hung && !silent:
+		return answering
+	case !l.tried && first:
+		return untried
+	}
+	return hanging
+}
+
+// appetite is how many deliveries the lane should have waiting in memory: those it can expect to send soon.
+func (l *lane) appetite(now time.Time) int {
+	switch {
+	case l.paused:
+		return 0
+	case l.closed != "":
+		return maxWaiting
+	case l.backingOff() && l.restUntil.Sub(now) > patience:
+		return 0
+	case l.backingOff() || l.grade(now, false) != answering:
+		return max(l.window-l.sending, 0)
+	case l.endpoint != nil && l.endpoint.limiter != nil:
+		return min(int(l.endpoint.limiter.Limit())+1, maxWaiting)
+	}
+	return maxWaiting
+}
+
+// awaitsRetry reports that an ordered lane may start nothing in line, since an earlier delivery has not ended.
+func (l *lane) awaitsRetry() bool { return l.ordered() && (l.retryAt != 0 || len(l.retries) > 0) }
+
+// next returns the queue and the index of the delivery whose turn it is, or nil.
+func (l *lane) next() (queue *[]*task, index int) {
+	if l.ordered() && (l.unrecorded > 0 || l.reading != nil) {
+		return nil, 0
+	}
+	index = -1
+	if !l.awaitsRetry() {
+		index = slices.IndexFunc(l.inLine, func(t *task) bool {
+			_, busy := l.subjects[t.event.Subject]
+			return !busy
+		})
+	}
+	// Retries have waited longer. But a failing lane tries each delivery once before any twice.
+	if len(l.retries) > 0 && (index < 0 || !l.backingOff()) {
+		return &l.retries, 0
+	}
+	if index < 0 {
+		return nil, 0
+	}
+	return &l.inLine, index
+}
+
+// begin takes a delivery off its queue.
+func (l *lane) begin(queue *[]*task, index int) *task {
+	q := *queue
+	t := q[index]
+	copy(q[1:index+1], q[:index])
+	q[0], *queue = nil, q[1:]
+	l.unrecorded++
+	if t.Due == store.InLine && t.event.Subject != "" {
+		l.subjects[t.event.Subject] = struct{}{}
+	}
+	return t
+}
+
+// end takes in a delivery's committed outcome.
+func (l *lane) end(t *task) {
+	l.unrecorded--
+	if t.Due == store.InLine {
+		delete(l.subjects, t.event.Subject)
+	}
+	l.expectRetry(t.outcome.Due)
+}
+
+func (l *lane) expectRetry(at store.Instant) {
+	if at > 0 && (l.retryAt == 0 || at < l.retryAt) {
+		l.retryAt = at
+	}
+}
+
+func (l *lane) idle() bool {
+	return len(l.held) == 0 && !l.behind && l.retryAt == 0 && l.reading == nil
+}

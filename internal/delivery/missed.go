@@ -1,0 +1,131 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// missed is a delivery that a bulk replay or a recovery has picked, outside the writer.
+type missed struct {
+	store.Position
+	account string
+	// status is the one it was picked in. If it has moved on since, it is left alone.
+	status wire.DeliveryStatus
+	// fresh is the delivery to make, for an event that had none.
+	fresh *store.Delivery
+}
+
+func (m missed) queue(ctx context.Context, tx *store.Tx) (bool, error) {
+	d, err := tx.Read.DeliveryAt(ctx, m.Position)
+	if err != nil {
+		return false, err
+	}
+	if d == nil && m.fresh != nil {
+		kept, err := tx.Read.HasEvent(ctx, m.Seq)
+		if kept {
+			tx.AddDelivery(m.fresh)
+		}
+		return kept, err
+	}
+	if d == nil || d.Status != m.status {
+		return false, nil
+	}
+	requeue(tx, d)
+	return true, nil
+}
+
+// nextChunk picks a replay's next deliveries, and moves r.After past them.
+func (s *Service) nextChunk(ctx context.Context, r *store.Replay) (items []missed, more bool, err error) {
+	var f wire.DeliveryFilter
+	if err := json.Unmarshal(r.Filter, &f); err != nil {
+		return nil, false, err
+	}
+	w := store.Window{Since: store.At(f.Since.Time), Until: r.Created(), After: r.After, Limit: replayChunk}
+	if !f.Until.IsZero() {
+		w.Until = min(w.Until, store.At(f.Until.Time))
+	}
+	if r.Recovery {
+		return s.nextMissedEvents(ctx, r, store.ParseID(f.Endpoint), w)
+	}
+	page, err := s.Store.DeliveriesAfter(ctx, storeFilter(f), w)
+	open := map[int64]bool{}
+	for _, d := range page.Rows {
+		r.After = d.Position
+		if _, known := open[d.Lane]; !known && err == nil {
+			open[d.Lane], err = s.canSend(ctx, d.Account, d.Lane)
+		}
+		if open[d.Lane] {
+			items = append(items, missed{Position: d.Position, account: d.Account, status: f.Status})
+		}
+	}
+	return items, page.More, err
+}
+
+// canSend reports whether a lane's destination is still there and enabled.
+func (s *Service) canSend(ctx context.Context, account string, lane int64) (bool, error) {
+	r, err := s.currentRoutes(ctx, account)
+	if r == nil {
+		return false, err
+	}
+	e := r.endpoint(lane)
+	return lane < 0 || e != nil && e.disabledReason == "", nil
+}
+
+func (s *Service) nextMissedEvents(ctx context.Context, r *store.Replay, id store.ID, w store.Window) (items []missed, more bool, err error) {
+	routes, err := s.currentRoutes(ctx, r.Account)
+	if routes == nil || routes.endpoint(id.Seq) == nil {
+		return nil, false, err
+	}
+	e := routes.endpoint(id.Seq)
+	page, err := s.Store.EventsAfter(ctx, r.Account, max(w.After.Seq, int64(w.Since)-1), int64(w.Until), w.Limit)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, event := range page.Rows {
+		r.After = event.Position()
+		m, err := s.missedBy(ctx, e, event)
+		if err != nil {
+			return nil, false, err
+		}
+		if m != nil {
+			items = append(items, *m)
+		}
+	}
+	return items, page.More, nil
+}
+
+// missedBy returns the delivery that would make up for an event, or nil if the endpoint has had it or does not want it.
+func (s *Service) missedBy(ctx context.Context, e *endpoint, event *store.Event) (*missed, error) {
+	if event.Test {
+		return nil, nil
+	}
+	m := &missed{Position: store.Position{Seq: event.Seq, Lane: e.id.Seq}, account: event.Account}
+	d, err := s.Store.DeliveryAt(ctx, m.Position)
+	switch {
+	case err != nil || d != nil && (d.Status == wire.DeliverySucceeded || d.Due == store.InLine):
+		return nil, err
+	case d != nil:
+		m.status = d.Status
+		return m, nil
+	}
+	c, hadCallback := s.Contracts.Pinned(event.Contract), false
+	if c.Audience == contract.CallbackElseEndpoints {
+		others, err := s.Store.DeliveriesOf(ctx, event.ID)
+		if err != nil {
+			return nil, err
+		}
+		hadCallback = slices.ContainsFunc(others, func(d *store.Logged) bool { return d.Lane < 0 }) ||
+			slices.ContainsFunc(unpackSkips(event.Skipped), func(s skip) bool { return s.lane == 0 })
+	}
+	if e.skips(&filtered{eventType: event.Type, subject: event.Subject, raw: event.Data}, c, hadCallback).reason != notSkipped {
+		return nil, nil
+	}
+	m.fresh = new(e.target(c).delivery(event))
+	return m, nil
+}

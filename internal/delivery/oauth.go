@@ -1,0 +1,62 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const tokenTimeout = 15 * time.Second
+
+// tokens gets an endpoint's OAuth 2 tokens. Unlike [oauth2.ReuseTokenSource] it
+// can forget one, and attempts that wait together share a failure too.
+type tokens struct {
+	config  clientcredentials.Config
+	client  *egress.Client
+	current atomic.Pointer[oauth2.Token]
+	fetches singleflight.Group
+}
+
+func newTokens(o *wire.OAuth2, client *egress.Client) *tokens {
+	t := &tokens{client: client, config: clientcredentials.Config{
+		TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes,
+	}}
+	if o.Audience != "" {
+		t.config.EndpointParams = url.Values{"audience": {o.Audience}}
+	}
+	return t
+}
+
+func (t *tokens) get() (*oauth2.Token, error) {
+	if token := t.current.Load(); token.Valid() {
+		return token, nil
+	}
+	token, err, _ := t.fetches.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, t.client.HTTP()), tokenTimeout)
+		defer cancel()
+		token, err := t.config.Token(ctx)
+		t.current.Store(token)
+		return token, err
+	})
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		// Its own text holds the answer's body, which may repeat the credentials.
+		return nil, fmt.Errorf("no OAuth 2 token: the token URL answered %d (%.60q)", refusal.Response.StatusCode, cmp.Or(refusal.ErrorCode, "no error code"))
+	} else if err != nil {
+		return nil, errors.New("no OAuth 2 token: " + egress.Explain(err))
+	}
+	return token.(*oauth2.Token), nil
+}
+
+// forget drops a token that the receiver has refused.
+func (t *tokens) forget(token *oauth2.Token) { t.current.CompareAndSwap(token, nil) }

@@ -1,0 +1,148 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/idempotency"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// publication is an event that has been checked and planned, and waits for its write.
+type publication struct {
+	account string
+	draft   Draft
+	plan    *plan
+	once    idempotency.Request
+}
+
+// Publish stores an event and its deliveries. key is the request's Idempotency-Key, or "".
+func (s *Service) Publish(ctx context.Context, who account.Caller, e wire.NewEvent, key string) (wire.Published, error) {
+	if err := who.MustBeAdmin("publish events"); err != nil {
+		return wire.Published{}, err
+	}
+	e.IdempotencyKey = cmp.Or(e.IdempotencyKey, key)
+	var p publication
+	if err := s.prepare(ctx, who, e, &p); err != nil {
+		return wire.Published{}, err
+	}
+	return store.Decide(s.Store, store.Of(p.account), func(tx *store.Tx) (wire.Published, error) { return s.publish(tx, &p) })
+}
+
+// PublishBatch stores all the events, in their order, or none.
+// Their number is limited while the request is decoded, so that too many take no memory.
+func (s *Service) PublishBatch(ctx context.Context, who account.Caller, batch wire.Batch, key string) (list wire.List[wire.Published], err error) {
+	if err := who.MustBeAdmin("publish events"); err != nil {
+		return list, err
+	}
+	if len(batch.Events) == 0 {
+		return list, problem.Invalid("events", "required, with at least one event")
+	}
+	once, err := idempotency.New(key, "batch", batch)
+	if err != nil {
+		return list, err
+	}
+	all := make([]publication, len(batch.Events))
+	scope := store.Scope{Accounts: make([]string, len(all))}
+	for i, e := range batch.Events {
+		if err := s.prepare(ctx, who, e, &all[i]); err != nil {
+			return list, inBatch(err, i)
+		}
+		scope.Accounts[i] = all[i].account
+	}
+	list.Data, err = store.Decide(s.Store, scope, func(tx *store.Tx) ([]wire.Published, error) {
+		return idempotency.Do(tx, s.Box, all[0].account, once, func() (published []wire.Published, err error) {
+			published = make([]wire.Published, len(all))
+			for i := range all {
+				if published[i], err = s.publish(tx, &all[i]); err != nil {
+					return nil, inBatch(err, i)
+				}
+			}
+			return published, nil
+		})
+	})
+	return list, err
+}
+
+// inBatch names the event that a refusal is about. One without a field is about its account.
+func inBatch(err error, i int) error {
+	return problem.Refield(err, func(field string) string {
+		if field == idempotency.Header {
+			field = "idempotency_key"
+		}
+		return fmt.Sprintf("events[%d].%s", i, cmp.Or(field, "account"))
+	})
+}
+
+// prepare does all that can be done before the write.
+func (s *Service) prepare(ctx context.Context, who account.Caller, e wire.NewEvent, p *publication) (err error) {
+	if p.account, err = who.For(e.Account); err != nil {
+		return err
+	}
+	p.draft = Draft{Type: strings.TrimSpace(e.Type), Subject: e.Subject, Data: e.Data}
+	if err := s.checkDraft(ctx, &p.draft); err != nil {
+		return err
+	}
+	key := e.IdempotencyKey
+	e.IdempotencyKey = ""
+	if p.once, err = idempotency.New(key, "event", e); err != nil {
+		return err
+	}
+	// The write checks the routes' version. A callback is checked only here, and needs them fresh.
+	r, cached := s.routes.Get(p.account)
+	if !cached || e.WebhookURL != "" {
+		if r, err = s.currentRoutes(ctx, p.account); r == nil {
+			return cmp.Or(err, problem.NotFound("account", p.account))
+		}
+	}
+	if p.draft.Callback, err = s.CheckCallback(Callback{URL: e.WebhookURL, Secret: e.WebhookSecret}, r.contract); err != nil {
+		return err
+	}
+	p.plan, err = s.plan(p.account, r, &p.draft)
+	return err
+}
+
+func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
+	err := cmp.Or(problem.CheckName("type", d.Type), problem.CheckLine("subject", d.Subject, 256), problem.CheckData("data", d.Data, s.Limits.MaxDataSize))
+	if err != nil {
+		return err
+	}
+	if wire.NotNull(d.Data) == nil {
+		return problem.Invalid("data", "required; send {} if the event has none")
+	}
+	return s.checkSchema(ctx, d.Type, d.Data)
+}
+
+func (s *Service) publish(tx *store.Tx, p *publication) (wire.Published, error) {
+	return idempotency.Do(tx, s.Box, p.account, p.once, func() (wire.Published, error) {
+		a, err := account.HoldActive(tx, p.account)
+		if err != nil {
+			return wire.Published{}, err
+		}
+		return s.emit(tx, &a, &p.draft, p.plan)
+	})
+}
+
+// Alert tells the operator of something, by an event of the operator's own
+// account. What befalls that account raises none, so alerts cannot loop.
+func (s *Service) Alert(tx *store.Tx, eventType string, alert wire.Alert) error {
+	if alert.Account == wire.OperatorAccount {
+		return nil
+	}
+	operator, err := account.Hold(tx, wire.OperatorAccount)
+	if err != nil || operator.Disabled {
+		return err
+	}
+	data, err := json.Marshal(alert)
+	if err == nil {
+		_, err = s.Emit(tx, &operator, &Draft{Type: eventType, Data: data})
+	}
+	return err
+}

@@ -1,0 +1,175 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/idempotency"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const replayChunk = 500
+
+// Replay sends a delivery again: a retry now, and a finished one on a fresh schedule.
+func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wire.Delivery, error) {
+	found, err := findDelivery(ctx, s.Store.Reader, who, id)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	return store.Decide(s.Store, store.Of(found.Account), func(tx *store.Tx) (v wire.Delivery, err error) {
+		d, err := findDelivery(ctx, tx.Read, who, id)
+		if err != nil {
+			return v, err
+		}
+		if d.Lane > 0 {
+			r, err := s.holdEndpoint(tx, d.Lane)
+			if r == nil {
+				return v, cmp.Or(err, problem.Conflict("the delivery's endpoint has been deleted"))
+			}
+			if err := r.checkEnabled(); err != nil {
+				return v, err
+			}
+		}
+		requeue(tx, &d.Delivery)
+		s.reread(tx, map[int64]string{d.Lane: d.Account})
+		return deliveryView(d), nil
+	})
+}
+
+// requeue makes a delivery due now.
+func requeue(tx *store.Tx, d *store.Delivery) {
+	switch d.Due {
+	case store.InLine:
+		return
+	case store.Ended:
+		d.Progress = store.Progress{Status: wire.DeliveryRetrying, Due: store.InLine}
+		if d.Last.Number == 0 {
+			d.Status = wire.DeliveryPending
+		}
+	default:
+		d.Due = min(d.Due, tx.Now())
+	}
+	tx.Record(store.Outcome{Position: d.Position(), Progress: d.Progress})
+}
+
+// ReplayAll replays the deliveries that match, oldest first, in the background.
+func (s *Service) ReplayAll(ctx context.Context, who account.Caller, b wire.BulkReplay, key string) (v wire.Replay, err error) {
+	if b.Account, err = who.Within(b.Account); err != nil {
+		return v, err
+	}
+	if err := checkStatus(b.Status); err != nil {
+		return v, err
+	}
+	b.Status = cmp.Or(b.Status, wire.DeliveryAbandoned)
+	return s.startReplay(ctx, b, false, key)
+}
+
+// Recover sends an endpoint, oldest first, the events that it asks for and has not had.
+func (s *Service) Recover(ctx context.Context, who account.Caller, id string, rec wire.Recovery, key string) (v wire.Replay, err error) {
+	r, err := s.findEndpoint(ctx, who, id)
+	if err != nil {
+		return v, err
+	}
+	if err := r.checkEnabled(); err != nil && !rec.DryRun {
+		return v, err
+	}
+	filter := wire.DeliveryFilter{Account: r.account.ID, Endpoint: r.row.String(), Span: rec.Span}
+	return s.startReplay(ctx, wire.BulkReplay{DeliveryFilter: filter, DryRun: rec.DryRun}, true, key)
+}
+
+func (s *Service) startReplay(ctx context.Context, b wire.BulkReplay, recovery bool, key string) (v wire.Replay, err error) {
+	if b.Since.IsZero() {
+		return v, problem.Invalid("since", "required, as a time such as 2027-01-31T12:00:00Z")
+	}
+	once, err := idempotency.New(key, "replay", b)
+	if err != nil {
+		return v, err
+	}
+	// Events published from here on are not the replay's.
+	row := store.Replay{Account: b.Account, Recovery: recovery}
+	if row.ID, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (store.ID, error) { return tx.NewID(), nil }); err != nil {
+		return v, err
+	}
+	if row.Filter, err = json.Marshal(b.DeliveryFilter); err != nil {
+		return v, err
+	}
+	for counting, more := row, true; more; {
+		var items []missed
+		if items, more, err = s.nextChunk(ctx, &counting); err != nil {
+			return v, err
+		}
+		row.Count += int64(len(items))
+	}
+	if b.DryRun {
+		return wire.Replay{Count: row.Count, Finished: true}, nil
+	}
+	return idempotency.Write(s.Store, s.Box, cmp.Or(b.Account, wire.OperatorAccount), once, func(tx *store.Tx) (wire.Replay, error) {
+		tx.PutReplay(row)
+		tx.Signal(store.ReplayStarted)
+		return replayView(&row), nil
+	})
+}
+
+// ReplayProgress returns how far a bulk replay or a recovery has come.
+func (s *Service) ReplayProgress(ctx context.Context, who account.Caller, id string) (wire.Replay, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return wire.Replay{}, err
+	}
+	r, err := s.Store.Replay(ctx, store.ParseID(id))
+	if r == nil || !who.Sees(r.Account) {
+		return wire.Replay{}, cmp.Or(err, problem.NotFound("replay", id))
+	}
+	return replayView(r), nil
+}
+
+func replayView(r *store.Replay) wire.Replay {
+	return wire.Replay{ID: r.String(), Count: r.Count, Queued: r.Queued, Finished: r.Finished != 0}
+}
+
+// Replaying is the background work of bulk replays. Each gets a chunk in turn.
+func (s *Service) Replaying() chore.Chore {
+	return chore.Chore{Name: "replay", Every: 10 * time.Second, Wake: store.ReplayStarted, Step: func(ctx context.Context) (bool, error) {
+		replays, err := s.Store.UnfinishedReplays(ctx)
+		for _, r := range replays {
+			err = cmp.Or(err, s.advance(ctx, r))
+		}
+		return len(replays) > 0, err
+	}}
+}
+
+func (s *Service) advance(ctx context.Context, r *store.Replay) error {
+	items, more, err := s.nextChunk(ctx, r)
+	if err != nil {
+		return err
+	}
+	var scope store.Scope
+	for _, m := range items {
+		scope.Accounts = append(scope.Accounts, m.account)
+	}
+	return s.Store.Write(scope, func(tx *store.Tx) error {
+		row, lanes := *r, map[int64]string{}
+		for _, m := range items {
+			queued, err := m.queue(ctx, tx)
+			if err != nil {
+				return err
+			}
+			if queued {
+				row.Queued++
+				lanes[m.Lane] = m.account
+			}
+		}
+		if !more {
+			row.Finished = tx.Now()
+		}
+		tx.PutReplay(row)
+		s.reread(tx, lanes)
+		return nil
+	})
+}

@@ -1,0 +1,82 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/idempotency"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const (
+	testType = "endpoint.test"
+	// jobTestType serves for contracts that send nothing but jobs' events.
+	jobTestType = "job.succeeded"
+)
+
+// TestEndpoint sends one endpoint a sample event, whatever its types and filter. The feed leaves it out.
+func (s *Service) TestEndpoint(ctx context.Context, who account.Caller, id string, t wire.TestEvent, key string) (wire.Published, error) {
+	once, err := idempotency.New(key, "test "+id, t)
+	if err != nil {
+		return wire.Published{}, err
+	}
+	return withEndpoint(ctx, s, who, id, once, nil, func(tx *store.Tx, r *record) (v wire.Published, err error) {
+		if err := cmp.Or(account.CheckActive(&r.account), r.checkEnabled()); err != nil {
+			return v, err
+		}
+		draft, err := sample(ctx, tx, r, s.contractOf(r), t.Type)
+		if err != nil {
+			return v, err
+		}
+		routes, err := s.routesOf(ctx, tx.Read, &r.account)
+		if err != nil {
+			return v, err
+		}
+		only := routes.endpoint(r.row.Seq).target(routes.contract)
+		return s.emit(tx, &r.account, draft, &plan{version: routes.version, contract: routes.contract, targets: []target{only}})
+	})
+}
+
+func (r *record) checkEnabled() error {
+	if why := r.set.DisabledReason; why != "" {
+		return problem.Conflict(`the endpoint is disabled (%s); enable it first with PATCH {"disabled":false}`, why)
+	}
+	return nil
+}
+
+func sample(ctx context.Context, tx *store.Tx, r *record, c *contract.Contract, eventType string) (*Draft, error) {
+	if eventType == "" {
+		if eventType = testType; !c.Sends(testType) {
+			eventType = jobTestType
+		}
+	}
+	if !c.Sends(eventType) {
+		return nil, problem.Invalid("type", "the contract %s does not send %.140q", c.Name, eventType)
+	}
+	d := &Draft{Type: eventType, test: true}
+	described, err := tx.Read.EventType(ctx, eventType)
+	switch {
+	case err != nil:
+	case described != nil && described.Example != nil:
+		d.Data = described.Example
+	case eventType == testType:
+		d.Data, err = json.Marshal(struct {
+			Endpoint string `json:"endpoint"`
+		}{r.row.String()})
+	case eventType == jobTestType:
+		now := tx.Now().Wire()
+		d.Data, err = json.Marshal(wire.Job{
+			ID: tx.NewID().String(), Account: r.account.ID, Queue: "default", Status: wire.JobSucceeded,
+			FileName: "test.pdf", CreatedAt: now, StartedAt: now, FinishedAt: now,
+		})
+	default:
+		err = problem.Invalid("type", "the catalogue has no example of %.140q; leave the type out for a plain test", eventType)
+	}
+	return d, err
+}

@@ -1,0 +1,61 @@
+// Package delivery owns events and their way to receivers: endpoints, routing,
+// lanes, attempts, retries, replay and the log. It knows nothing of jobs.
+//
+// An event goes from publish.go through plan.go, which picks its destinations,
+// to dispatcher.go and lane.go, which decide when; attempt.go sends it and
+// record.go stores the outcome.
+package delivery
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// Options are what the service stands on.
+type Options struct {
+	Store        *store.Store
+	Box          *seal.Box
+	Accounts     *account.Service
+	Contracts    *account.Contracts
+	Egress       *egress.Client
+	Limits       config.Limits
+	DisableAfter time.Duration
+	Log          *slog.Logger
+}
+
+// Service sends the webhooks of one installation.
+type Service struct {
+	Options
+	routes     *lru.Cache[string, *routes]
+	schemas    *lru.Cache[string, knownSchema]
+	dispatcher *dispatcher
+}
+
+// New returns the service with the lanes that have work from before. They send once [Service.Run] runs.
+func New(ctx context.Context, o Options) (s *Service, err error) {
+	s = &Service{Options: o}
+	if s.routes, err = lru.New[string, *routes](20_000); err != nil {
+		return nil, err
+	}
+	if s.schemas, err = lru.New[string, knownSchema](2_000); err != nil {
+		return nil, err
+	}
+	if s.dispatcher, err = newDispatcher(ctx, s); err != nil {
+		return nil, err
+	}
+	o.Accounts.OnChange(s.dispatcher.rereadAccount)
+	return s, nil
+}
+
+// Run sends until ctx ends, then lets the attempts under way finish and records them,
+// so that a clean restart repeats nothing.
+func (s *Service) Run(ctx context.Context) error { return s.dispatcher.run(ctx) }

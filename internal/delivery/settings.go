@@ -1,0 +1,227 @@
+package delivery
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const (
+	maxTypes       = 500
+	maxHeaders     = 32
+	maxHeaderBytes = 16 << 10
+	maxPEMBytes    = 32 << 10
+	minRateLimit   = 0.001
+	maxRateLimit   = 1_000_000
+)
+
+// settings are an endpoint's, as they are sealed and stored.
+type settings struct {
+	URL               string                  `json:"url"`
+	Description       string                  `json:"description,omitempty"`
+	Types             []string                `json:"types,omitempty"`
+	Filter            string                  `json:"filter,omitempty"`
+	Contract          string                  `json:"contract,omitempty"`
+	Secrets           account.Secrets         `json:"secrets"`
+	Headers           map[string]string       `json:"headers,omitempty"`
+	OAuth2            *wire.OAuth2            `json:"oauth2,omitzero"`
+	ClientCertificate *wire.ClientCertificate `json:"client_certificate,omitzero"`
+	RateLimit         float64                 `json:"rate_limit,omitzero"`
+	Ordered           bool                    `json:"ordered,omitzero"`
+	Paused            bool                    `json:"paused,omitzero"`
+	DisabledReason    string                  `json:"disabled_reason,omitempty"`
+}
+
+// checkAlone refuses the fields that are wrong whatever the endpoint's other
+// settings are. It runs ahead of the write, since compiling takes time.
+func (s *Service) checkAlone(c wire.EndpointChange) error {
+	if source := strings.TrimSpace(c.Filter.Value); source != "" {
+		if _, err := compileFilter(source); err != nil {
+			return problem.Invalid("filter", "%v", err)
+		}
+	}
+	if name := strings.TrimSpace(c.Contract.Value); name != "" {
+		if _, err := s.Contracts.Choose(name); err != nil {
+			return err
+		}
+	}
+	if r := c.RateLimit.Value; r != 0 && (r < minRateLimit || r > maxRateLimit) {
+		return problem.Invalid("rate_limit", "must be from %g to %d a second, or null for none", minRateLimit, maxRateLimit)
+	}
+	return cmp.Or(problem.CheckLine("description", c.Description.Value, 1024), checkTypes("types", c.Types.Value))
+}
+
+// checkTypes refuses a list of event type patterns that holds one which no type could match.
+func checkTypes(field string, patterns []string) error {
+	if len(patterns) > maxTypes {
+		return problem.Invalid(field, "more than %d patterns", maxTypes)
+	}
+	for _, p := range patterns {
+		if problem.CheckName(field, strings.ReplaceAll(strings.TrimSpace(p), "*", "x")) != nil {
+			return problem.Invalid(field, `%.140q is not an event type or a pattern such as "invoice.*"; give each as its own string`, p)
+		}
+	}
+	return nil
+}
+
+// apply makes a change. A masked value, as an answer showed it, keeps the stored one.
+func (set *settings) apply(c wire.EndpointChange) {
+	old := *set
+	if u, err := egress.Parse(old.URL, false); err != nil || u.Masked() != c.URL.Value {
+		c.URL.Apply(&set.URL)
+	}
+	c.Description.Apply(&set.Description)
+	c.RateLimit.Apply(&set.RateLimit)
+	c.Ordered.Apply(&set.Ordered)
+	c.Paused.Apply(&set.Paused)
+	c.Filter.Apply(&set.Filter)
+	c.Contract.Apply(&set.Contract)
+	set.Filter, set.Contract = strings.TrimSpace(set.Filter), strings.TrimSpace(set.Contract)
+	if c.Types.Given {
+		set.Types = nil
+		for _, p := range c.Types.Value {
+			set.Types = append(set.Types, strings.TrimSpace(p))
+		}
+	}
+	if c.Secret.Given && (c.Secret.Value == "" || c.Secret.Value != old.Secrets.Current) {
+		set.Secrets = account.Secrets{Current: cmp.Or(c.Secret.Value, contract.NewSecret())}
+	}
+	if c.Disabled.Given {
+		if set.DisabledReason = ""; c.Disabled.Value {
+			set.DisabledReason = cmp.Or(old.DisabledReason, "disabled on request")
+		}
+	}
+	if c.Headers.Given {
+		set.Headers = map[string]string{}
+		for name, value := range c.Headers.Value {
+			set.Headers[name] = unmask(value, old.Headers[name])
+		}
+	}
+	if c.OAuth2.Apply(&set.OAuth2); set.OAuth2 != nil {
+		o := *set.OAuth2
+		// The stored secret never follows a new token URL, or a key could make Ringback reveal it.
+		if old.OAuth2 != nil && old.OAuth2.TokenURL == o.TokenURL {
+			o.ClientSecret = unmask(o.ClientSecret, old.OAuth2.ClientSecret)
+		}
+		set.OAuth2 = &o
+	}
+	if c.ClientCertificate.Apply(&set.ClientCertificate); set.ClientCertificate != nil && old.ClientCertificate != nil {
+		cert := *set.ClientCertificate
+		cert.Key = unmask(cert.Key, old.ClientCertificate.Key)
+		set.ClientCertificate = &cert
+	}
+}
+
+func unmask(given, stored string) string {
+	if given == wire.Masked {
+		return cmp.Or(stored, given)
+	}
+	return given
+}
+
+// checkTogether refuses settings that do not suit each other or the contract.
+// It looks only at what has changed, so that a pause never fails on an old URL.
+func (s *Service) checkTogether(set *settings, changed wire.EndpointChange, c *contract.Contract) error {
+	if changed.URL.Given || changed.Contract.Given {
+		if strings.TrimSpace(set.URL) == "" {
+			return problem.Invalid("url", "required")
+		}
+		u, err := s.Egress.Check(set.URL, c.HTTPSOnly)
+		if err != nil {
+			return problem.Invalid("url", "%v", err)
+		}
+		set.URL = u.Raw()
+	}
+	if changed.Secret.Given || changed.Contract.Given {
+		if err := account.CheckSecret("secret", set.Secrets.Current, c); err != nil {
+			return err
+		}
+	}
+	if changed.Headers.Given || changed.Contract.Given {
+		if err := checkHeaders(set.Headers, c); err != nil {
+			return err
+		}
+	}
+	if changed.OAuth2.Value != nil {
+		if err := s.checkOAuth2(set.OAuth2); err != nil {
+			return err
+		}
+	}
+	if cert := set.ClientCertificate; changed.ClientCertificate.Value != nil {
+		if len(cert.Certificate)+len(cert.Key) > maxPEMBytes {
+			return problem.Invalid("client_certificate", "longer than %d bytes", maxPEMBytes)
+		}
+		if _, err := egress.NewIdentity(cert.Certificate, cert.Key); err != nil {
+			return problem.Invalid("client_certificate", "%v", err)
+		}
+	}
+	return set.checkOneAuthorization()
+}
+
+func checkHeaders(headers map[string]string, c *contract.Contract) error {
+	if len(headers) > maxHeaders {
+		return problem.Invalid("headers", "more than %d", maxHeaders)
+	}
+	size, seen := 0, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		value := headers[name]
+		switch err := egress.CheckHeader(name, value); {
+		case err != nil:
+			return problem.Invalid("headers", "%v", err)
+		case c.SetsHeader(name):
+			return problem.Invalid("headers", "%s is set by the contract %s and cannot be overridden", name, c.Name)
+		case seen[strings.ToLower(name)]:
+			return problem.Invalid("headers", "%s is given twice", name)
+		case value == wire.Masked:
+			return problem.Invalid("headers", "%s has no stored value for the mask to stand for; give the value", name)
+		}
+		seen[strings.ToLower(name)] = true
+		size += len(name) + len(value)
+	}
+	if size > maxHeaderBytes {
+		return problem.Invalid("headers", "longer than %d bytes together", maxHeaderBytes)
+	}
+	return nil
+}
+
+func (s *Service) checkOAuth2(o *wire.OAuth2) error {
+	u, err := s.Egress.Check(o.TokenURL, false)
+	switch {
+	case err != nil:
+		return problem.Invalid("oauth2.token_url", "%v", err)
+	case u.HasCredentials():
+		return problem.Invalid("oauth2.token_url", "holds credentials; give them as client_id and client_secret")
+	case o.ClientID == "":
+		return problem.Invalid("oauth2.client_id", "required")
+	case o.ClientSecret == "" || o.ClientSecret == wire.Masked:
+		return problem.Invalid("oauth2.client_secret", "required")
+	}
+	o.TokenURL = u.Raw()
+	return cmp.Or(
+		problem.CheckLine("oauth2.client_id", o.ClientID, 1024), problem.CheckLine("oauth2.client_secret", o.ClientSecret, 4096),
+		problem.CheckLine("oauth2.scopes", strings.Join(o.Scopes, " "), 4096), problem.CheckLine("oauth2.audience", o.Audience, 1024),
+	)
+}
+
+// checkOneAuthorization refuses two sources of the Authorization header, since one would be dropped unseen.
+func (set *settings) checkOneAuthorization() error {
+	u, err := egress.Parse(set.URL, false)
+	if err != nil {
+		return err
+	}
+	inHeaders := slices.ContainsFunc(slices.Collect(maps.Keys(set.Headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") })
+	switch {
+	case inHeaders && u.HasCredentials():
+		return problem.Invalid("headers", "Authorization clashes with the credentials in the URL; use one of them")
+	case set.OAuth2 != nil && (inHeaders || u.HasCredentials()):
+		return problem.Invalid("oauth2", "clashes with an Authorization header or credentials in the URL; use one of them")
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package httpio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Strict refuses a field that the route does not have, since a misspelt one would be dropped unseen.
+var Strict = json.JoinOptions(wire.Options, json.RejectUnknownMembers(true))
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// ReadJSON decodes the body, whatever its Content-Type says. An empty body has no fields.
+func ReadJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
+	body, err := c.Stream(limit)
+	if err != nil {
+		return err
+	}
+	buf := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buf)
+	buf.Reset()
+	// Room is made for what is announced, but not for more than a client could cheaply claim.
+	buf.Grow(int(min(max(c.ContentLength, 0), 1<<20)) + bytes.MinRead)
+	if _, err := buf.ReadFrom(body); err != nil {
+		return err
+	}
+	text := textfile.Decode(buf.Bytes())
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	return explain(json.Unmarshal(text, v, options), text)
+}
+
+var fromQuery = json.JoinOptions(Strict, json.StringifyNumbers(true))
+
+// ReadQuery decodes the query's parameters as if they were the fields of a JSON body.
+func ReadQuery[T any](c *Call, v *T) error {
+	params, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return problem.Malformed("the query cannot be read: %v", err)
+	}
+	fields := map[string]string{}
+	for name, values := range params {
+		if len(values) > 1 {
+			return problem.Invalid(strings.ToValidUTF8(name, "?"), "given more than once")
+		}
+		if value := strings.TrimSpace(values[0]); value != "" {
+			fields[name] = value
+		}
+	}
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return problem.Malformed("the query is not UTF-8 text")
+	}
+	return explain(json.Unmarshal(text, v, fromQuery), text)
+}
+
+// explain turns the decoder's error into a refusal that names the field or the place.
+func explain(err error, text []byte) error {
+	if err == nil || problem.As(err) != nil {
+		return err
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return problem.Malformed("the body is not JSON: %s", syntaxCause(syntax, text))
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return problem.Malformed("the body is not JSON: %v", err)
+	}
+	field := fieldName(semantic.JSONPointer)
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return problem.Invalid(field, "this route has no such field; /docs lists its fields")
+	case semantic.GoType == reflect.TypeFor[wire.Time]():
+		return problem.Invalid(field, "%v", semantic.Err)
+	case semantic.GoType == nil:
+		return problem.Invalid(field, "cannot be read")
+	}
+	return problem.Invalid(field, "must be %s", kindName(semantic.GoType))
+}
+
+// CheckJSON refuses a form field that is not one JSON value.
+func CheckJSON(field string, text []byte) error {
+	var raw jsontext.Value
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, &raw, wire.Options)); ok {
+		return problem.Invalid(field, "not JSON: %s", syntaxCause(syntax, text))
+	}
+	return nil
+}
+
+func syntaxCause(err *jsontext.SyntacticError, text []byte) string {
+	before := text[:min(int(err.ByteOffset), len(text))]
+	cause := err.Err
+	if errors.Is(cause, io.ErrUnexpectedEOF) {
+		cause = errors.New("it ends too early")
+	}
+	return fmt.Sprintf("%v, at line %d, column %d", cause, bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'))
+}
+
+// fieldName writes /events/3/type as events[3].type.
+func fieldName(p jsontext.Pointer) (name string) {
+	for token := range p.Tokens() {
+		if _, err := strconv.Atoi(token); err == nil {
+			name += "[" + token + "]"
+		} else {
+			name += fmt.Sprintf(".%.100s", token)
+		}
+	}
+	if name == "" {
+		return BodyField
+	}
+	return strings.TrimPrefix(name, ".")
+}
+
+func kindName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
+}
+
+// WriteJSON answers with v.
+func WriteJSON[T any](c *Call, status int, v T) error {
+	return WriteAs(c, "application/json", status, v)
+}
+
+// WriteAs answers with v as JSON, under another media type.
+func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
+	buf := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buf)
+	buf.Reset()
+	if err := json.MarshalWrite(buf, &v, wire.Options); err != nil {
+		return err
+	}
+	buf.WriteByte('\n')
+	c.Write(mediaType, status, buf.Bytes())
+	return nil
+}
+
+// Write answers with content. A client that has gone is no error of the server's.
+func (c *Call) Write(mediaType string, status int, content []byte) {
+	header := c.W.Header()
+	header["Content-Type"] = []string{mediaType}
+	header["Content-Length"] = []string{strconv.Itoa(len(content))}
+	c.W.WriteHeader(status)
+	_, _ = c.W.Write(content)
+}

@@ -1,0 +1,176 @@
+package httpio
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/textfile"
+)
+
+// maxFields bounds the parts that are not files.
+const maxFields = 100
+
+// Form is a multipart request that has been read to its end. The caller defers [Form.Discard].
+type Form struct {
+	Files []Upload
+	// Fields leaves out the empty ones.
+	Fields map[string][]string
+	jobs   *job.Service
+}
+
+// Upload is one file of a form.
+type Upload struct {
+	Name string
+	*job.Staged
+}
+
+// FileField describes the parts of a form that are files.
+type FileField struct {
+	Name string
+	// Many allows more than one.
+	Many bool
+	// Inspect, if set, sees each file before it is stored, and returns what to store.
+	Inspect func(name string, content io.Reader) (io.Reader, error)
+}
+
+// ErrTooManyFiles is the cause of the refusal of a form past --max-files.
+var ErrTooManyFiles = errors.New("too many files")
+
+// CheckFileCount refuses a request for more files than --max-files.
+func (c *Call) CheckFileCount(field string, n int) error {
+	if limit := c.router.Config.Limits.MaxFiles; n > limit {
+		return errors.Join(problem.New(http.StatusRequestEntityTooLarge, field, "more than the limit of %d files (--max-files)", limit), ErrTooManyFiles)
+	}
+	return nil
+}
+
+// IsForm reports whether the request is multipart.
+func (c *Call) IsForm() bool {
+	return strings.HasPrefix(strings.ToLower(c.Header.Get("Content-Type")), "multipart/")
+}
+
+// ReadForm streams a multipart request's files to storage. Its parts may come in any order.
+func (c *Call) ReadForm(files FileField) (*Form, error) {
+	if err := c.Who.MustNotBeWorker(); err != nil {
+		return nil, err
+	}
+	_, params, err := mime.ParseMediaType(c.Header.Get("Content-Type"))
+	if err != nil || !c.IsForm() || params["boundary"] == "" {
+		return nil, problem.New(http.StatusBadRequest, "Content-Type", "must be multipart/form-data with a boundary; let the HTTP client set it, as curl -F %s=@FILE does", files.Name)
+	}
+	body, err := c.Stream(Limit{Size: c.router.Config.Limits.MaxRequestSize, Flag: "--max-request-size"})
+	if err != nil {
+		return nil, err
+	}
+	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
+	if err := c.readParts(form, multipart.NewReader(body, params["boundary"]), files); err != nil {
+		form.Discard()
+		return nil, err
+	}
+	_, _ = io.Copy(io.Discard, body) // only at the body's end does net/http lift the deadline for a long poll
+	return form, nil
+}
+
+func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) error {
+	limit := c.DataLimit(1)
+	room := int64(limit.Size) + limit.Spare
+	for fields := 0; ; {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the last boundary is missing
+			return nil
+		} else if err != nil {
+			return malformedForm(err)
+		}
+		name := strings.ToValidUTF8(part.FormName(), "?")
+		if name == files.Name {
+			if err := c.readFile(form, part, files); err != nil {
+				return err
+			}
+			continue
+		}
+		if fields++; fields > maxFields {
+			return problem.Malformed("the form has more than %d fields", maxFields)
+		}
+		value, err := io.ReadAll(io.LimitReader(partReader{part}, room+1))
+		room -= int64(len(value))
+		value = textfile.Decode(value)
+		switch {
+		case err != nil:
+			return err
+		case part.FileName() != "" && (room < 0 || !utf8.Valid(value)):
+			return problem.Invalid(name, "holds a file; the file's part must be named %q", files.Name)
+		case room < 0:
+			return problem.TooLarge(name, limit.Size, limit.Flag)
+		case !utf8.Valid(value):
+			return problem.Invalid(name, "not UTF-8 text")
+		case len(value) > 0:
+			form.Fields[name] = append(form.Fields[name], string(value))
+		}
+	}
+}
+
+func (c *Call) readFile(form *Form, part *multipart.Part, files FileField) (err error) {
+	if !files.Many && len(form.Files) > 0 {
+		return problem.Invalid(files.Name, "a job takes one file; send a request for each")
+	}
+	if err := c.CheckFileCount(files.Name, len(form.Files)+1); err != nil {
+		return err
+	}
+	upload, content := Upload{Name: part.FileName()}, io.Reader(partReader{part})
+	if files.Inspect != nil {
+		if content, err = files.Inspect(upload.Name, content); err != nil {
+			return err
+		}
+	}
+	if upload.Staged, err = form.jobs.Stage(files.Name, content); err == nil {
+		form.Files = append(form.Files, upload)
+	}
+	return err
+}
+
+// partReader tells the client's faults from those of the disk that the part is copied to.
+type partReader struct{ io.Reader }
+
+func (r partReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // a reader returns EOF bare
+		err = malformedForm(err)
+	}
+	return n, err
+}
+
+func malformedForm(err error) error {
+	switch {
+	case problem.As(err) != nil:
+		return err
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return problem.Malformed("the multipart body ends before its closing boundary: it was cut off, or its boundary is not the one in Content-Type")
+	}
+	return problem.Malformed("the multipart body cannot be read: %.200s", strings.ToValidUTF8(err.Error(), "?"))
+}
+
+// Value returns a field, or "".
+func (f *Form) Value(name string) string { return cmp.Or(f.Fields[name]...) }
+
+// Discard removes the files that no job has taken.
+func (f *Form) Discard() {
+	for _, upload := range f.Files {
+		f.jobs.Discard(upload.Staged)
+	}
+}
+
+// SuggestForm adds, to the refusal of a body that is no JSON, how a file is sent.
+func SuggestForm(err error) error {
+	if p := problem.As(err); p != nil && (p.Status == http.StatusBadRequest || p.Field == BodyField) {
+		return problem.New(p.Status, "", "%s; a file goes as multipart/form-data, as curl -F file=@FILE sends it", p.Detail)
+	}
+	return err
+}

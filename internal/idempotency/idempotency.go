@@ -1,0 +1,86 @@
+// Package idempotency gives a repeated request its first answer again.
+package idempotency
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Header carries the key.
+const Header = "Idempotency-Key"
+
+const (
+	lifetime    = 24 * time.Hour
+	maxKeyBytes = 255
+)
+
+// Request is a key and the content that it came with. The zero Request has no key.
+type Request struct {
+	key         string
+	fingerprint []byte
+}
+
+// New returns the Request of an operation's content. key may be empty.
+func New[C any](key, operation string, content C) (Request, error) {
+	if key == "" {
+		return Request{}, nil
+	}
+	if err := problem.CheckLine(Header, key, maxKeyBytes); err != nil {
+		return Request{}, err
+	}
+	hash := sha256.New()
+	hash.Write([]byte(operation))
+	err := jsonv2.MarshalWrite(hash, content, wire.Options, jsonv2.Deterministic(true))
+	return Request{key, hash.Sum(nil)}, err
+}
+
+// receipt is sealed, since an answer may hold a secret.
+type receipt struct {
+	Fingerprint []byte          `json:"fingerprint"`
+	Answer      json.RawMessage `json:"answer"`
+}
+
+// Do runs decide unless the account has used the key already. The answer is
+// stored in the same commit as what decide wrote.
+func Do[T any](tx *store.Tx, box *seal.Box, account string, r Request, decide func() (T, error)) (answer T, err error) {
+	if r.key == "" {
+		return decide()
+	}
+	if row, ok := tx.Receipt(account, r.key); ok {
+		first, err := seal.Open[receipt](box, row.Answer)
+		if err != nil {
+			return answer, err
+		}
+		if !bytes.Equal(first.Fingerprint, r.fingerprint) {
+			return answer, problem.Invalid(Header, "%q was used in the last 24 hours for a request with other content; use a new key", r.key)
+		}
+		err = jsonv2.Unmarshal(first.Answer, &answer, wire.Options)
+		return answer, err
+	}
+	if answer, err = decide(); err != nil {
+		return answer, err
+	}
+	encoded, err := jsonv2.Marshal(answer, wire.Options)
+	if err != nil {
+		return answer, err
+	}
+	sealed, err := seal.Value(box, receipt{r.fingerprint, encoded})
+	tx.PutReceipt(store.Receipt{Account: account, Key: r.key, Expires: tx.Now().Add(lifetime), Answer: sealed})
+	return answer, err
+}
+
+// Write is [Do] as a whole write of one account.
+func Write[T any](s *store.Store, box *seal.Box, account string, r Request, decide func(*store.Tx) (T, error)) (T, error) {
+	return store.Decide(s, store.Of(account), func(tx *store.Tx) (T, error) {
+		return Do(tx, box, account, r, func() (T, error) { return decide(tx) })
+	})
+}

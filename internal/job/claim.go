@@ -1,0 +1,116 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const maxClaim = 1000
+
+// Claim leases a queue's first jobs, waiting up to wait for one. A claim makes its queue exist.
+func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, limit int, wait time.Duration) (claims []wire.Claim, err error) {
+	if who.Role != wire.RoleWorker && !who.IsAdmin() {
+		return nil, problem.Forbidden("only a worker key or an admin key may claim jobs")
+	}
+	if err := config.CheckQueueName(queue); err != nil {
+		return nil, problem.Invalid("name", "%v", err)
+	}
+	if limit = cmp.Or(limit, 1); limit < 0 || limit > maxClaim {
+		return nil, problem.Invalid("max", "must be from 1 to %d", maxClaim)
+	}
+	s.addIdle(queue, 1)
+	defer s.addIdle(queue, -1)
+	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
+		claims, err = store.Decide(s.Store, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
+			return s.claim(ctx, tx, queue, limit)
+		})
+		return len(claims) > 0, err
+	})
+	if ctx.Err() != nil { // the worker has gone, and will never hear of these
+		for _, c := range claims {
+			err = cmp.Or(err, s.Release(c.Lease))
+		}
+		return nil, err
+	}
+	return claims, err
+}
+
+func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, err error) {
+	if ensureQueue(tx, queue).Waiting == 0 || ctx.Err() != nil {
+		return nil, nil
+	}
+	line, err := tx.NextInLine(ctx, queue, limit)
+	if err != nil {
+		return nil, err
+	}
+	for i := range line {
+		j := &line[i]
+		if a, _ := tx.Account(j.Account); a.MaxRunning != store.Unlimited && a.Running >= a.MaxRunning {
+			continue
+		}
+		l := newLease(j.ID)
+		j.LeaseHash, j.Started, j.RunStarted = l.hash(), cmp.Or(j.Started, tx.Now()), tx.Now()
+		j.Runs++
+		j.Iteration++
+		terms := s.renew(j, tx.Now())
+		v, err := s.announce(tx, j, wire.JobRunning)
+		if err != nil {
+			return nil, err
+		}
+		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), LeaseTerms: terms})
+	}
+	return claims, nil
+}
+
+// Reaping is the background work that takes jobs from workers that are silent or out of time.
+func (s *Service) Reaping() chore.Chore {
+	// No worker could renew while the server was down, so each gets a moment to.
+	begin := s.Store.Now().Add(min(s.Config.Lease/2, 3*time.Second))
+	return chore.Chore{Name: "take back lost jobs", Every: min(s.Config.Lease/10+1, time.Second), Step: func(ctx context.Context) (bool, error) {
+		if s.Store.Now() < begin {
+			return false, nil
+		}
+		return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+			lapsed, err := tx.LapsedJobs(ctx, chunk)
+			for i := range lapsed {
+				err = cmp.Or(err, s.reap(tx, &lapsed[i]))
+			}
+			return len(lapsed) > 0, err
+		})
+	}}
+}
+
+func (s *Service) reap(tx *store.Tx, j *store.Job) (err error) {
+	// Only a lease that was renewed up to the time limit shows a worker that was alive to the end.
+	if timeout := s.Config.Queue(j.Queue).Timeout; j.LeaseExpires >= j.RunStarted.Add(timeout) {
+		_, err = s.finish(tx, j, wire.JobFailed, wire.CodeTimeout, fmt.Sprint("the job ran past its time limit of ", timeout))
+		return err
+	}
+	_, err = s.endRun(tx, j, wire.Failure{Code: wire.CodeWorkerLost, Message: fmt.Sprint("the worker was lost, in run ", j.Runs), Retry: true})
+	return err
+}
+
+// endRun runs a job again, if it may, and fails it otherwise.
+func (s *Service) endRun(tx *store.Tx, j *store.Job, f wire.Failure) (wire.Job, error) {
+	if !f.Retry || j.Runs >= int64(s.Config.Queue(j.Queue).Runs) {
+		return s.finish(tx, j, wire.JobFailed, f.Code, f.Message)
+	}
+	s.requeue(tx, j)
+	return s.view(j), nil
+}
+
+// requeue sends no event: job.queued comes once.
+func (s *Service) requeue(tx *store.Tx, j *store.Job) {
+	j.Stage, j.Percent = "", -1
+	s.dropOutput(tx, j)
+	s.move(tx, j, wire.JobQueued)
+}

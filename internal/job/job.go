@@ -1,0 +1,143 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/paging"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+func (s *Service) find(ctx context.Context, who account.Caller, id string) (*store.Job, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return nil, err
+	}
+	j, err := s.Store.Job(ctx, store.ParseID(id))
+	if j == nil || !who.Sees(j.Account) {
+		return nil, cmp.Or(err, problem.NotFound("job", id))
+	}
+	return j, nil
+}
+
+// Get returns a job, after waiting up to wait for it to finish.
+func (s *Service) Get(ctx context.Context, who account.Caller, id string, wait time.Duration) (wire.Job, error) {
+	var j *store.Job
+	err := s.Store.Await(ctx, store.JobChanged(store.ParseID(id).Seq), wait, func() (done bool, err error) {
+		j, err = s.find(ctx, who, id)
+		return err == nil && j.Status.Final(), err
+	})
+	if err != nil {
+		return wire.Job{}, err
+	}
+	return s.liveView(ctx, who, j)
+}
+
+// Settled returns a job that has just been accepted as it stands after waiting up to wait for it to finish.
+// It cannot fail, since the answer must say that the job was accepted whatever happens meanwhile.
+func (s *Service) Settled(ctx context.Context, who account.Caller, accepted wire.Job, wait time.Duration) wire.Job {
+	if wait > 0 {
+		if later, err := s.Get(ctx, who, accepted.ID, wait); err == nil {
+			return later
+		}
+	}
+	return accepted
+}
+
+// Follow calls show with a job now, at each change and every second, since its
+// place in the queue changes unannounced. It ends after the final status.
+func (s *Service) Follow(ctx context.Context, who account.Caller, id string, show func(wire.Job) error) error {
+	changed, stop := s.Store.Watch(store.JobChanged(store.ParseID(id).Seq))
+	defer stop()
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		j, err := s.Get(ctx, who, id, 0)
+		if err != nil {
+			return err
+		}
+		if err := show(j); err != nil || j.Status.Final() {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return nil
+		case <-s.Store.WaitsEnded():
+			return nil
+		}
+	}
+}
+
+// List lists jobs.
+func (s *Service) List(ctx context.Context, who account.Caller, f wire.JobFilter) (list wire.List[wire.Job], err error) {
+	if f.Account, err = who.Within(f.Account); err != nil {
+		return list, err
+	}
+	switch f.Status {
+	case "", wire.JobPending, wire.JobQuotaPending, wire.JobQueued, wire.JobRunning:
+	default:
+		if !f.Status.Final() {
+			return list, problem.Invalid("status", "must be pending, quota_pending, queued, running, succeeded, failed, canceled or quota_exceeded")
+		}
+	}
+	fetch := func(w store.Window) (store.Page[store.Job], error) {
+		return s.Store.Jobs(ctx, store.JobFilter{Account: f.Account, Queue: f.Queue, Status: f.Status}, w)
+	}
+	return paging.List(f.Page, f.Span, fetch, func(j *store.Job) (wire.Job, error) { return s.liveView(ctx, who, j) })
+}
+
+// Output opens a succeeded job's output file.
+func (s *Service) Output(ctx context.Context, who account.Caller, id string) (*Download, error) {
+	j, err := s.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	if !hasOutput(j) {
+		return nil, problem.New(http.StatusNotFound, "", "the job has no output file; its status is %s", j.Status)
+	}
+	return s.openFile(ctx, j.OutputFile, j.OutputName)
+}
+
+// Cancel ends an unfinished job. Its worker, if it has one, loses the lease.
+func (s *Service) Cancel(who account.Caller, id string) (v wire.Job, err error) {
+	err = s.change(who, id, func(tx *store.Tx, j *store.Job) (err error) {
+		switch {
+		case j.Status == wire.JobCanceled:
+			v = s.view(j)
+		case j.Status.Final():
+			err = problem.Conflict("the job has ended already, as %s", j.Status)
+		default:
+			v, err = s.finish(tx, j, wire.JobCanceled, wire.CodeCanceled, "the job was canceled")
+		}
+		return err
+	})
+	return v, err
+}
+
+// Delete removes a job with its files, events and deliveries, for good.
+func (s *Service) Delete(ctx context.Context, who account.Caller, id string) error {
+	return s.change(who, id, func(tx *store.Tx, j *store.Job) error {
+		s.Remove(tx, j)
+		return s.Delivery.EraseJob(ctx, tx, j.ID)
+	})
+}
+
+func (s *Service) change(who account.Caller, id string, decide func(*store.Tx, *store.Job) error) error {
+	if err := who.MustNotBeWorker(); err != nil {
+		return err
+	}
+	parsed := store.ParseID(id)
+	return s.Store.Write(scopeOf(parsed), func(tx *store.Tx) error {
+		j, ok := tx.Job(parsed)
+		if !ok || !who.Sees(j.Account) {
+			return problem.NotFound("job", id)
+		}
+		return decide(tx, &j)
+	})
+}

@@ -1,0 +1,189 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const (
+	maxLogBytes     = 16 << 10
+	maxMessageBytes = 4 << 10
+	maxUnits        = 1_000_000_000
+	// timeoutGrace lets a worker report its own timeout, with its logs, before the server does.
+	timeoutGrace = 2 * time.Second
+)
+
+// leased returns the job that a lease holds.
+func (s *Service) leased(ctx context.Context, token string) (*store.Job, error) {
+	l, err := parseLease(token)
+	if err != nil {
+		return nil, err
+	}
+	j, err := s.Store.Job(ctx, l.job())
+	return j, cmp.Or(err, l.check(j))
+}
+
+// underLease runs a write on the job that a lease holds, unless invalid refuses the request.
+func underLease[T any](s *Service, token string, invalid error, decide func(*store.Tx, *store.Job) (T, error)) (result T, err error) {
+	l, err := parseLease(token)
+	if err := cmp.Or(err, invalid); err != nil {
+		return result, err
+	}
+	return store.Decide(s.Store, scopeOf(l.job()), func(tx *store.Tx) (result T, err error) {
+		j, _ := tx.Job(l.job())
+		if err := l.check(&j); err != nil {
+			return result, err
+		}
+		return decide(tx, &j)
+	})
+}
+
+func (s *Service) deadline(j *store.Job) store.Instant {
+	return j.RunStarted.Add(s.Config.Queue(j.Queue).Timeout)
+}
+
+func (s *Service) renew(j *store.Job, now store.Instant) wire.LeaseTerms {
+	j.LeaseExpires = min(now.Add(s.Config.Lease), s.deadline(j).Add(timeoutGrace))
+	return s.terms(j, now)
+}
+
+func (s *Service) terms(j *store.Job, now store.Instant) wire.LeaseTerms {
+	return wire.LeaseTerms{
+		LeaseExpiresAt: j.LeaseExpires.Wire(), LeaseSeconds: s.Config.Lease.Seconds(),
+		TimeoutSeconds: max(s.deadline(j).Sub(now), 0).Seconds(),
+	}
+}
+
+// Watch returns a lease's terms after wait, or its loss at once. It renews nothing.
+func (s *Service) Watch(ctx context.Context, token string, wait time.Duration) (terms wire.LeaseTerms, err error) {
+	l, err := parseLease(token)
+	if err != nil {
+		return terms, err
+	}
+	var j *store.Job
+	err = s.Store.Await(ctx, store.JobChanged(l.job().Seq), wait, func() (done bool, err error) {
+		j, err = s.leased(ctx, token)
+		return false, err
+	})
+	if err != nil {
+		return terms, err
+	}
+	return s.terms(j, s.Store.Now()), nil
+}
+
+// Input opens the file of a leased job.
+func (s *Service) Input(ctx context.Context, token string) (*Download, error) {
+	j, err := s.leased(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	if j.InputFile == "" {
+		return nil, problem.New(http.StatusNotFound, "", "the job has no file")
+	}
+	return s.openFile(ctx, j.InputFile, j.FileName)
+}
+
+// PutOutput stores the output of a leased job, in place of any earlier one.
+func (s *Service) PutOutput(ctx context.Context, token, name string, content io.Reader) error {
+	if _, err := s.leased(ctx, token); err != nil {
+		return err
+	}
+	file, err := s.Stage("output", content)
+	if err != nil {
+		return err
+	}
+	defer s.Discard(file)
+	_, err = underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (none struct{}, err error) {
+		s.dropOutput(tx, j)
+		if j.OutputName, err = outputName(j.FileName, name); err != nil {
+			return none, err
+		}
+		j.OutputFile, err = attach(tx, file)
+		tx.PutJob(*j)
+		return none, err
+	})
+	return keepIfUnsure(err, file)
+}
+
+// outputName puts an extension alone, or none, after the input's name.
+func outputName(input, given string) (string, error) {
+	if given == "" || given[0] == '.' {
+		given = cmp.Or(strings.TrimSuffix(input, path.Ext(input)), "output") + given
+	}
+	return cleanName("name", given)
+}
+
+// Progress renews a lease and notes how far its job is.
+func (s *Service) Progress(token string, p wire.Progress) (wire.LeaseTerms, error) {
+	invalid := problem.CheckLine("stage", *cmp.Or(p.Stage, new("")), 256)
+	if p.Percent != nil && (*p.Percent < 0 || *p.Percent > 100) {
+		invalid = problem.Invalid("percent", "must be from 0 to 100")
+	}
+	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (terms wire.LeaseTerms, err error) {
+		terms = s.renew(j, tx.Now())
+		j.Stage, j.Percent = *cmp.Or(p.Stage, &j.Stage), *cmp.Or(p.Percent, &j.Percent)
+		if p.NewIteration {
+			j.Iteration++
+			_, err = s.announce(tx, j, wire.JobRunning)
+			return terms, err
+		}
+		tx.PutJob(*j)
+		if p.Stage != nil || p.Percent != nil {
+			tx.Signal(store.JobChanged(j.Seq))
+		}
+		return terms, nil
+	})
+}
+
+// Succeed ends a leased job well, and counts it in its account's usage.
+func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) {
+	invalid := problem.CheckData("result", success.Result, s.Config.Limits.MaxDataSize)
+	units := *cmp.Or(success.Units, new(int64(1)))
+	if units < 0 || units > maxUnits {
+		invalid = problem.Invalid("units", "must be from 0 to %d", maxUnits)
+	}
+	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+		j.Result, j.Logs = wire.NotNull(success.Result), tail(success.Logs)
+		if j.Percent >= 0 {
+			j.Percent = 100
+		}
+		tx.AddUsage(store.Usage{Account: j.Account, Day: account.PeriodOf(wire.Day, tx.Now()), Queue: j.Queue, Jobs: 1, Units: units})
+		v, err := s.finish(tx, j, wire.JobSucceeded, "", "")
+		return v, cmp.Or(err, s.alertIfExhausted(tx, j.Account))
+	})
+}
+
+// Fail ends a leased job's run badly.
+func (s *Service) Fail(token string, f wire.Failure) (wire.Job, error) {
+	f.Code = cmp.Or(strings.TrimSpace(f.Code), wire.CodeWorkerFailed)
+	f.Message = cmp.Or(text(f.Message[:min(len(f.Message), maxMessageBytes)]), "the job failed")
+	return underLease(s, token, problem.CheckLine("code", f.Code, 128), func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+		j.Logs = tail(f.Logs)
+		return s.endRun(tx, j, f)
+	})
+}
+
+// Release hands a leased job back, as a worker does that is shutting down. It costs the job no run.
+func (s *Service) Release(token string) error {
+	_, err := underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (struct{}, error) {
+		j.Runs--
+		s.requeue(tx, j)
+		return struct{}{}, nil
+	})
+	return err
+}
+
+func tail(logs string) string { return text(logs[max(len(logs)-maxLogBytes, 0):]) }
+
+// text makes a program's output fit to store and show.
+func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD") }

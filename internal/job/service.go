@@ -1,0 +1,67 @@
+// Package job owns a job's life: admission under its account's quota, its
+// place in a queue, the lease of its worker, and its files. Every change of
+// status goes through status.go, which commits it together with its event.
+package job
+
+import (
+	"log/slog"
+	"sync"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// Options are what the service stands on.
+type Options struct {
+	Store     *store.Store
+	Blobs     *blob.Store
+	Box       *seal.Box
+	Accounts  *account.Service
+	Contracts *account.Contracts
+	Delivery  *delivery.Service
+	Egress    *egress.Client
+	Config    *config.Server
+	Log       *slog.Logger
+}
+
+// Service is the jobs of one installation.
+type Service struct {
+	Options
+
+	mu sync.Mutex
+	// idle counts each queue's claims that are waiting for a job.
+	idle map[string]int64
+}
+
+// New returns the service, and makes the configured queues.
+func New(o Options) (*Service, error) {
+	names := []string{config.DefaultQueue, o.Config.AccessfulQueue, o.Config.ExtractQueue}
+	for name := range o.Config.Queues {
+		names = append(names, name)
+	}
+	return &Service{Options: o, idle: map[string]int64{}}, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
+		for _, name := range names {
+			ensureQueue(tx, name)
+		}
+		return nil
+	})
+}
+
+func ensureQueue(tx *store.Tx, name string) store.Queue {
+	q, ok := tx.Queue(name)
+	if !ok {
+		q.Name = name
+		tx.PutQueue(q)
+	}
+	return q
+}
+
+func scopeOf(id store.ID) store.Scope { return store.Scope{Jobs: []int64{id.Seq}} }
+
+// chunk is how many jobs background work handles in one write.
+const chunk = 200

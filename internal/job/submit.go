@@ -1,0 +1,186 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/idempotency"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// Forever as [Submission.Keep] keeps a job until it is deleted.
+const Forever time.Duration = -1
+
+var eventTypes = []string{"job.queued", "job.running", "job.succeeded", "job.failed", "job.canceled", "job.quota_exceeded"}
+
+// Submission asks for a job.
+type Submission struct {
+	wire.NewJob
+	File *Staged
+	// Contract, if not empty, takes the place of the account's.
+	Contract string
+	// Keep, if not 0, takes the place of the retention setting.
+	Keep time.Duration
+	// Deduplicate makes no job of a file that an unfinished or succeeded job, submitted the same way, has.
+	Deduplicate bool
+}
+
+// Accepted is the job of a submission. For a duplicate it is the earlier job.
+type Accepted struct {
+	Job       wire.Job `json:"job"`
+	Duplicate bool     `json:"duplicate,omitzero"`
+	// FileName is the submission's own.
+	FileName string `json:"file_name,omitempty"`
+}
+
+// Submit makes jobs for one account, all or none. key is the request's Idempotency-Key, or "".
+func (s *Service) Submit(ctx context.Context, who account.Caller, key string, all ...Submission) ([]Accepted, error) {
+	id, err := who.For(all[0].Account)
+	if err != nil {
+		return nil, err
+	}
+	scope, rows, files := store.Of(id), make([]store.Job, len(all)), make([]*Staged, len(all))
+	type content struct {
+		Job            wire.NewJob
+		Hash, Contract string
+	}
+	contents := make([]content, len(all))
+	for i, sub := range all {
+		if rows[i], err = s.prepare(ctx, who, id, sub); err != nil {
+			return nil, err
+		}
+		scope.Queues, files[i] = append(scope.Queues, rows[i].Queue), sub.File
+		contents[i] = content{sub.NewJob, cmp.Or(sub.File, &Staged{}).Hash, sub.Contract}
+	}
+	once, err := idempotency.New(key, "job", contents)
+	if err != nil {
+		return nil, err
+	}
+	accepted, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
+		return idempotency.Do(tx, s.Box, id, once, func() (accepted []Accepted, err error) {
+			accepted = make([]Accepted, len(rows))
+			for i, j := range rows {
+				if twin := slices.IndexFunc(rows[:i], func(o store.Job) bool { return j.ContentHash != "" && o.ContentHash == j.ContentHash }); twin >= 0 {
+					accepted[i] = Accepted{Job: accepted[twin].Job, Duplicate: true}
+				} else if accepted[i], err = s.add(ctx, tx, j, files[i]); err != nil {
+					return nil, err
+				}
+				accepted[i].FileName = j.FileName
+			}
+			return accepted, nil
+		})
+	})
+	return accepted, keepIfUnsure(err, files...)
+}
+
+// prepare checks a submission and returns its row, as far as that can be known ahead of the write.
+func (s *Service) prepare(ctx context.Context, who account.Caller, id string, sub Submission) (j store.Job, err error) {
+	j = store.Job{
+		Account: id, Queue: cmp.Or(strings.TrimSpace(sub.Queue), config.DefaultQueue), Input: wire.NotNull(sub.Input),
+		Contract: sub.Contract, Keep: sub.Keep, Deduplicate: sub.Deduplicate, Percent: -1,
+	}
+	if err := cmp.Or(problem.CheckData("input", j.Input, s.Config.Limits.MaxDataSize), s.prepareFile(&j, sub)); err != nil {
+		return j, err
+	}
+	cb := delivery.Callback{URL: sub.WebhookURL, Secret: sub.WebhookSecret, Types: sub.WebhookEvents}
+	if cb.URL == "" && cb.Secret == "" && len(cb.Types) == 0 {
+		return j, nil
+	}
+	for _, pattern := range cb.Types {
+		if !slices.ContainsFunc(eventTypes, func(t string) bool { return delivery.Matches(pattern, t) }) {
+			return j, problem.Invalid("webhook_events", "%.140q is none of %s", pattern, strings.Join(eventTypes, ", "))
+		}
+	}
+	var c *contract.Contract
+	if c = s.Contracts.Named(sub.Contract); c == nil {
+		if c, err = s.Accounts.Contract(ctx, who, id); err != nil {
+			return j, err
+		}
+	}
+	checked, err := s.Delivery.CheckCallback(cb, c)
+	if checked != nil && err == nil {
+		j.Callback, err = seal.Value(s.Box, checked)
+	}
+	return j, err
+}
+
+func (s *Service) prepareFile(j *store.Job, sub Submission) (err error) {
+	name := sub.FileName
+	switch hasURL := strings.TrimSpace(sub.FileURL) != ""; {
+	case hasURL && sub.File != nil:
+		return problem.Invalid("file_url", "give a file or a file_url, not both")
+	case hasURL:
+		u, err := s.Egress.Check(sub.FileURL, false)
+		if err != nil {
+			return problem.Invalid("file_url", "%v", err)
+		}
+		if j.FileURL, err = seal.Value(s.Box, u.Raw()); err != nil {
+			return err
+		}
+		name = cmp.Or(name, strings.Join(strings.FieldsFunc(u.Path(), unicode.IsControl), "_"))
+	case sub.File == nil && name != "":
+		return problem.Invalid("file_name", "needs a file or a file_url")
+	case sub.File == nil:
+		return nil
+	case sub.Deduplicate:
+		j.ContentHash = sub.File.Hash
+	}
+	j.FileName, err = cleanName("file_name", name)
+	return err
+}
+
+// CheckFileURL says whether a submission with this file_url would be refused for it.
+func (s *Service) CheckFileURL(fileURL, name string) error {
+	if strings.TrimSpace(fileURL) == "" {
+		return problem.Invalid("file_url", "required")
+	}
+	return s.prepareFile(&store.Job{}, Submission{NewJob: wire.NewJob{FileURL: fileURL, FileName: name}})
+}
+
+func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Staged) (accepted Accepted, err error) {
+	a, err := account.HoldActive(tx, j.Account)
+	if err != nil {
+		return accepted, err
+	}
+	if _, ok := tx.Queue(j.Queue); !ok {
+		return accepted, problem.Invalid("queue", "no queue %.70q; a queue exists once it is configured or a worker has claimed from it", j.Queue)
+	}
+	if j.ContentHash != "" {
+		earlier, err := tx.Read.JobWithContent(ctx, j.Account, j.ContentHash)
+		if err != nil {
+			return accepted, err
+		}
+		if earlier != nil {
+			return Accepted{Job: s.view(earlier), Duplicate: true}, nil
+		}
+	}
+	if a.MaxUnfinished != store.Unlimited && a.Unfinished >= a.MaxUnfinished {
+		return accepted, problem.New(http.StatusTooManyRequests, "", "the account may have %d unfinished jobs (max_unfinished); wait for one to finish, or cancel one", a.MaxUnfinished)
+	}
+	j.ID, j.Submitted = tx.NewID(), tx.Now()
+	if file != nil {
+		if j.InputFile, err = attach(tx, file); err != nil {
+			return accepted, err
+		}
+	}
+	tx.AddJob(j)
+	if j.FileURL == nil {
+		accepted.Job, err = s.admit(tx, &j)
+		return accepted, err
+	}
+	s.move(tx, &j, wire.JobPending)
+	tx.Signal(store.FetchWanted)
+	return Accepted{Job: s.view(&j)}, nil
+}

@@ -1,0 +1,29 @@
+package problem
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// maxDepth keeps data readable once it is wrapped in an event, a list or a webhook's body.
+const maxDepth = 500
+
+// CheckData refuses a customer's own JSON, already known to be valid, that is too large or too deep.
+func CheckData(field string, data []byte, limit config.Size) error {
+	if len(data) > int(limit) {
+		return TooLarge(field, limit, "--max-data-size")
+	}
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth {
+		return nil
+	}
+	for dec := jsontext.NewDecoder(bytes.NewBuffer(data), wire.Options); dec.StackDepth() <= maxDepth; {
+		if _, err := dec.ReadToken(); err != nil {
+			return nil //nolint:nilerr // the end of the data
+		}
+	}
+	return Invalid(field, "nested more than %d levels deep", maxDepth)
+}

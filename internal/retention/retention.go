@@ -1,0 +1,148 @@
+// Package retention owns removal: of what has been kept long enough, of deleted
+// accounts, and of files that no commit came to name.
+package retention
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// chunk is how many rows one write removes.
+const chunk = 500
+
+// Sweeper makes the background work of removal.
+type Sweeper struct {
+	Store *store.Store
+	Blobs *blob.Store
+	Jobs  *job.Service
+	// Keep is the retention setting.
+	Keep time.Duration
+}
+
+// Chores returns all of it.
+func (s Sweeper) Chores() []chore.Chore {
+	every := min(s.Keep/4+1, 10*time.Second)
+	return []chore.Chore{
+		{Name: "expire jobs", Every: every, Step: s.expireJobs},
+		{Name: "expire events", Every: every, Step: s.expireEvents()},
+		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
+		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
+		{Name: "sweep orphans", Every: time.Hour, Step: s.sweepOrphans()},
+	}
+}
+
+func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
+	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+		expired, err := tx.ExpiredJobs(ctx, chunk)
+		for i := range expired {
+			s.Jobs.Remove(tx, &expired[i])
+		}
+		return len(expired) > 0, err
+	})
+}
+
+// expireEvents walks the events that are old enough. It looks outside the writer
+// first, since a long backlog makes many old events that must stay.
+func (s Sweeper) expireEvents() func(context.Context) (bool, error) {
+	var after int64
+	return func(ctx context.Context) (bool, error) {
+		cutoff := s.Store.Now().Add(-s.Keep)
+		page, err := s.Store.OldEvents(ctx, after, cutoff, chunk)
+		var scope store.Scope
+		for _, e := range page.Rows {
+			if !e.Needed {
+				scope.Accounts = append(scope.Accounts, e.Account)
+			}
+		}
+		if len(scope.Accounts) > 0 {
+			err = s.Store.Write(scope, func(tx *store.Tx) (err error) {
+				page, err = tx.Read.OldEvents(ctx, after, cutoff, chunk)
+				removeEvents(tx, page.Rows)
+				return err
+			})
+		}
+		if after = 0; page.More && err == nil {
+			after = page.Rows[len(page.Rows)-1].Seq
+		}
+		return page.More, err
+	}
+}
+
+func removeEvents(tx *store.Tx, events []*store.OldEvent) {
+	var seqs []int64
+	newest := map[string]int64{}
+	for _, e := range events {
+		if !e.Needed {
+			seqs, newest[e.Account] = append(seqs, e.Seq), e.Seq
+		}
+	}
+	tx.DeleteEvents(seqs)
+	for id, seq := range newest {
+		if a, ok := tx.Account(id); ok && a.Trimmed < seq {
+			a.Trimmed = seq
+			tx.PutAccount(a)
+		}
+	}
+}
+
+func (s Sweeper) expireReceipts(ctx context.Context) (bool, error) {
+	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+		tx.DeleteReplays(tx.Now().Add(-max(s.Keep, 24*time.Hour)))
+		n, err := tx.DeleteExpiredReceipts(ctx, chunk)
+		return n == chunk, err
+	})
+}
+
+func (s Sweeper) deleteAccounts(ctx context.Context) (bool, error) {
+	accounts, err := s.Store.DeletingAccounts(ctx)
+	for _, id := range accounts {
+		err = cmp.Or(err, s.Store.Write(store.Of(id), func(tx *store.Tx) error { return s.deleteSome(ctx, tx, id) }))
+	}
+	return len(accounts) > 0, err
+}
+
+func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error {
+	jobs, err := tx.JobsOf(ctx, id, chunk)
+	for i := range jobs {
+		s.Jobs.Remove(tx, &jobs[i])
+	}
+	if err != nil || len(jobs) > 0 {
+		return err
+	}
+	events, err := tx.Read.EventsOf(ctx, id, chunk)
+	if tx.DeleteEvents(events); err != nil || len(events) > 0 {
+		return err
+	}
+	endpoints, err := tx.Read.EndpointsOf(ctx, id)
+	for _, e := range endpoints {
+		tx.DeleteEndpoint(e.ID)
+	}
+	tx.DeleteAccount(id)
+	tx.Signal(store.AccountDeleted(id))
+	return err
+}
+
+// sweepOrphans removes the files that a crash left: at the start all from
+// before it, and later those too old for any upload to be waiting on.
+func (s Sweeper) sweepOrphans() func(context.Context) (bool, error) {
+	started := time.Now()
+	return func(ctx context.Context) (bool, error) {
+		before := time.Now().Add(-job.MaxStaging - time.Hour)
+		if started.After(before) {
+			before = started
+		}
+		return false, s.Blobs.Walk(before, func(keys []string) error {
+			orphans, err := s.Store.UnknownFiles(ctx, keys)
+			for _, key := range orphans {
+				err = cmp.Or(err, s.Blobs.Delete(key))
+			}
+			return err
+		})
+	}
+}

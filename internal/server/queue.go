@@ -1,0 +1,49 @@
+package server
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// localQueue gives the server's own workers the job service as remote ones see it over HTTP.
+type localQueue struct{ jobs *job.Service }
+
+func (q localQueue) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
+	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker}, queue, limit, wait)
+}
+
+func (q localQueue) Input(ctx context.Context, lease string) (io.ReadCloser, error) {
+	file, err := q.jobs.Input(ctx, lease)
+	if err != nil {
+		return nil, err
+	}
+	return file.ReadSeekCloser, nil
+}
+
+func (q localQueue) PutOutput(ctx context.Context, lease, name string, r io.Reader) error {
+	return q.jobs.PutOutput(ctx, lease, name, r)
+}
+
+func (q localQueue) Progress(_ context.Context, lease string, p wire.Progress) (wire.LeaseTerms, error) {
+	return q.jobs.Progress(lease, p)
+}
+
+func (q localQueue) Watch(ctx context.Context, lease string, wait time.Duration) error {
+	_, err := q.jobs.Watch(ctx, lease, wait)
+	return err
+}
+
+func (q localQueue) Succeed(_ context.Context, lease string, s wire.Success) (wire.Job, error) {
+	return q.jobs.Succeed(lease, s)
+}
+
+func (q localQueue) Fail(_ context.Context, lease string, f wire.Failure) (wire.Job, error) {
+	return q.jobs.Fail(lease, f)
+}
+
+func (q localQueue) Release(_ context.Context, lease string) error { return q.jobs.Release(lease) }

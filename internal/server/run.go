@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/ringback-dev/ringback/internal/worker"
+)
+
+// Run serves until ctx ends or a component fails. It then stops in an order
+// that loses and repeats nothing: the workers hand their jobs back, requests
+// finish, and the attempts under way end and are recorded.
+func (s *Server) Run(ctx context.Context) error {
+	stopping, stop := context.WithCancel(ctx)
+	defer stop()
+	workers, requests, sending := newStage(ctx, stop), newStage(ctx, stop), newStage(ctx, stop)
+
+	sending.start("delivery", s.delivery.Run)
+	requests.start("HTTP", func(ctx context.Context) error {
+		context.AfterFunc(ctx, s.store.EndWaits)
+		return s.web.serve(ctx)
+	})
+	workers.start("fetching", func(ctx context.Context) error { s.jobs.Fetch(ctx); return nil })
+	for _, c := range s.chores {
+		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.store, s.log); return nil })
+	}
+	for name, q := range s.cfg.Queues {
+		if len(q.Command) > 0 {
+			options := worker.Options{Name: name, Queue: s.cfg.Queue(name), URL: s.URL(), Log: s.log}
+			workers.start("queue "+name, func(ctx context.Context) error { return worker.Run(ctx, localQueue{s.jobs}, options) })
+		}
+	}
+	s.log.Info("listening", "url", s.URL(), "docs", s.URL()+"/docs")
+
+	<-stopping.Done()
+	s.log.Info("stopping, once the requests and webhooks under way have ended")
+	return errors.Join(workers.stop(), requests.stop(), sending.stop(), s.close())
+}
+
+// stage is components that stop together.
+type stage struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	// died stops the whole server, which must not stay up without a part of itself.
+	died    func()
+	running sync.WaitGroup
+	mu      sync.Mutex
+	err     error
+}
+
+func newStage(ctx context.Context, died func()) *stage {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	return &stage{ctx: ctx, cancel: cancel, died: died}
+}
+
+func (s *stage) start(name string, run func(context.Context) error) {
+	s.running.Go(func() {
+		defer s.died()
+		if err := run(s.ctx); err != nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.err = errors.Join(s.err, fmt.Errorf("%s: %w", name, err))
+		}
+	})
+}
+
+func (s *stage) stop() error {
+	s.cancel()
+	s.running.Wait()
+	return s.err
+}

@@ -1,0 +1,151 @@
+// Package server owns the wiring: it opens the data, builds the services, and
+// starts and stops them in order.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/api"
+	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/compat/accessful"
+	"github.com/ringback-dev/ringback/internal/compat/extract"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/retention"
+	"github.com/ringback-dev/ringback/internal/worker"
+)
+
+// Options are what a server takes besides its settings. The zero value is right outside tests.
+type Options struct {
+	Log      *slog.Logger
+	Clock    clockwork.Clock
+	Resolver egress.Resolver
+}
+
+// Server is an installation that is open and listening.
+type Server struct {
+	*data
+	cfg      config.Server
+	log      *slog.Logger
+	web      *web
+	jobs     *job.Service
+	delivery *delivery.Service
+	chores   []chore.Chore
+	// closers undo Open, last first.
+	closers []func() error
+}
+
+// Open checks the settings, opens the data and listens. [Server.Run] serves, and closes it all.
+func Open(ctx context.Context, cfg config.Server, o Options) (*Server, error) {
+	s := &Server{cfg: cfg, log: cmp.Or(o.Log, slog.Default())}
+	if o.Clock == nil {
+		o.Clock = clockwork.NewRealClock()
+	}
+	if err := s.open(ctx, o); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *Server) open(ctx context.Context, o Options) (err error) {
+	// Mistakes in the settings come first, before anything is written.
+	cfg := &s.cfg
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	for name, q := range cfg.Queues {
+		if len(q.Command) > 0 {
+			if err := worker.Check(q.Command); err != nil {
+				return fmt.Errorf("queue %s: %w", name, err)
+			}
+		}
+	}
+	offered, err := contract.Load(cfg.Contracts)
+	if err != nil {
+		return err
+	}
+	client, err := newEgress(cfg, o.Resolver)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() error { client.Close(); return nil })
+	if s.web, err = listen(ctx, cfg, s.log); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.web.close)
+	if err := s.openData(ctx, o.Clock); err != nil {
+		return err
+	}
+	return s.wire(ctx, offered, client)
+}
+
+func newEgress(cfg *config.Server, resolver egress.Resolver) (*egress.Client, error) {
+	networks, err := cfg.Networks()
+	if err != nil {
+		return nil, err
+	}
+	return egress.New(egress.Options{
+		AllowNetworks: networks, AllowHTTP: cfg.AllowHTTP, CAFile: cfg.CAFile, Proxy: cfg.Proxy, Resolver: resolver,
+		MaxURLBytes: int(cfg.Limits.MaxURLSize), MaxIdle: cfg.Limits.MaxConnections,
+		ReadBytes: int(cfg.Limits.MaxAnswerRead), KeepBytes: int(cfg.Limits.MaxAnswerKept),
+	})
+}
+
+func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress.Client) error {
+	contracts, err := account.PinContracts(ctx, s.store, offered)
+	if err != nil {
+		return err
+	}
+	accounts, err := account.New(s.store, s.box, contracts, s.adminKey)
+	if err != nil {
+		return err
+	}
+	s.delivery, err = delivery.New(ctx, delivery.Options{
+		Store: s.store, Box: s.box, Accounts: accounts, Contracts: contracts, Egress: client,
+		Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	s.jobs, err = job.New(job.Options{
+		Store: s.store, Blobs: s.blobs, Box: s.box, Accounts: accounts, Contracts: contracts,
+		Delivery: s.delivery, Egress: client, Config: &s.cfg, Log: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	sweeper := retention.Sweeper{Store: s.store, Blobs: s.blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
+	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.delivery.Replaying())
+
+	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log}
+	api.Register(router, s.store.Check)
+	accessful.Register(router)
+	extract.Register(router)
+	s.web.server.Handler = router.Handler()
+	return nil
+}
+
+// URL is where this machine reaches the server.
+func (s *Server) URL() string { return s.web.url }
+
+// AdminKey is the key that was given or generated.
+func (s *Server) AdminKey() string { return s.adminKey }
+
+func (s *Server) close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/config"
+)
+
+const (
+	headerTimeout = 15 * time.Second
+	// idleTimeout is over the minute of most load balancers, so that they close first.
+	idleTimeout = 2 * time.Minute
+	// stallTimeout ends an answer of which the client has stopped taking any.
+	stallTimeout = 30 * time.Second
+	drainTimeout = 20 * time.Second
+)
+
+// web is the HTTP server and its listener.
+type web struct {
+	server   http.Server
+	listener net.Listener
+	url      string
+}
+
+func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, error) {
+	w := &web{server: http.Server{
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}}
+	scheme := "http://"
+	if cfg.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(cfg.TLSCert, cfg.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		scheme, w.server.TLSConfig = "https://", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	addr := l.Addr().(*net.TCPAddr)
+	host := addr.IP.String()
+	if addr.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	w.listener, w.url = patientListener{l}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
+	return w, nil
+}
+
+// serve answers requests until ctx ends, and then lets those under way finish.
+func (w *web) serve(ctx context.Context) error {
+	failed := make(chan error, 1)
+	go func() {
+		if w.server.TLSConfig != nil {
+			failed <- w.server.ServeTLS(w.listener, "", "")
+		} else {
+			failed <- w.server.Serve(w.listener)
+		}
+	}()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if w.server.Shutdown(draining) != nil {
+		return w.server.Close() // what is cut off now was never acknowledged
+	}
+	return nil
+}
+
+func (w *web) close() error {
+	if err := w.listener.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// patientListener gives connections a deadline for each write's progress.
+// [http.Server.WriteTimeout] is for the whole answer, and would end streams and large downloads.
+type patientListener struct{ net.Listener }
+
+type halfCloser interface {
+	net.Conn
+	CloseWrite() error
+}
+
+type patientConn struct{ halfCloser }
+
+func (l patientListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return patientConn{c.(halfCloser)}, nil
+}
+
+func (c patientConn) Write(p []byte) (written int, err error) {
+	for {
+		_ = c.SetWriteDeadline(time.Now().Add(stallTimeout)) // on a closed connection the write says so
+		n, err := c.halfCloser.Write(p[written:])
+		if written += n; n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return written, err
+		}
+	}
+}
