@@ -1,0 +1,109 @@
+// Package servertest runs a whole server inside a test: real SQLite, real HTTP
+// on loopback, and a clock that the test may take over.
+package servertest
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/server"
+)
+
+// Server is a running server. It stops when the test ends.
+type Server struct {
+	// Caller has the admin key.
+	Caller
+	// Config may be changed before a restart.
+	Config config.Server
+	// Clock is nil unless the server was started with [FakeClock].
+	Clock    *clockwork.FakeClock
+	Resolver egress.Resolver
+
+	stop func()
+}
+
+// Option changes a server before it starts.
+type Option func(*Server)
+
+// FakeClock stops the server's time, which then moves only with Clock.Advance.
+// Long polls and network timeouts keep real time.
+func FakeClock(s *Server) {
+	s.Clock = clockwork.NewFakeClockAt(time.Date(2027, 3, 10, 12, 0, 0, 0, time.UTC))
+}
+
+// Start runs a server with the default settings, except that it may reach loopback.
+func Start(t testing.TB, options ...Option) *Server {
+	t.Helper()
+	s := &Server{Config: config.Default()}
+	s.t, s.url = t, new(string)
+	s.Config.Listen, s.Config.Data, s.Config.AllowNetwork = "127.0.0.1:0", t.TempDir(), []string{"127.0.0.0/8"}
+	for _, option := range options {
+		option(s)
+	}
+	s.Resume()
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// Stop stops the server cleanly, if it runs.
+func (s *Server) Stop() {
+	if s.stop != nil {
+		s.stop()
+		s.stop = nil
+	}
+}
+
+// Resume starts a stopped server on the same data. Its port is new, and callers follow it.
+func (s *Server) Resume() {
+	s.t.Helper()
+	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver}
+	if s.Clock != nil {
+		options.Clock = s.Clock
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	running, err := server.Open(ctx, s.Config, options)
+	if err != nil {
+		cancel()
+		s.t.Fatal(err)
+	}
+	*s.url, s.Key = running.URL(), running.AdminKey()
+	stopped := make(chan error)
+	go func() { stopped <- running.Run(ctx) }()
+	s.stop = func() {
+		httpClient.CloseIdleConnections()
+		cancel()
+		if err := <-stopped; err != nil {
+			s.t.Errorf("the server stopped with: %v", err)
+		}
+	}
+}
+
+// Restart is a clean stop and a start.
+func (s *Server) Restart() {
+	s.t.Helper()
+	s.Stop()
+	s.Resume()
+}
+
+// Patience is how long a test waits for something that should happen at once.
+const Patience = 20 * time.Second
+
+// Eventually waits until ok is true.
+func Eventually(t testing.TB, what string, ok func() bool) {
+	t.Helper()
+	deadline, tick := time.After(Patience), time.NewTicker(2*time.Millisecond)
+	defer tick.Stop()
+	for !ok() {
+		select {
+		case <-tick.C:
+		case <-deadline:
+			t.Fatalf("waited %s for %s", Patience, what)
+		}
+	}
+}
