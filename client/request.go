@@ -79,8 +79,8 @@ func post(route string, ids ...string) *request { return newRequest(http.MethodP
 func del(route string, ids ...string) *request  { return newRequest(http.MethodDelete, route, ids...) }
 
 // create is a POST that its idempotency key makes safe to repeat.
-func create(route string, ids ...string) *request {
-	return post(route, ids...).with(IdempotencyKey(rand.Text())).idempotent()
+func create(route string) *request {
+	return post(route).with(IdempotencyKey(rand.Text())).idempotent()
 }
 
 func (r *request) idempotent() *request {

@@ -57,7 +57,7 @@ func (t *Task) PutOutput(ctx context.Context, name string, content io.ReadSeeker
 	var seekErr error
 	err := t.loop.persist(ctx, func() error {
 		if _, seekErr = content.Seek(0, io.SeekStart); seekErr != nil {
-			return nil
+			return nil //nolint:nilerr // Another try would not help; it is returned below.
 		}
 		return t.loop.Queue.PutOutput(ctx, t.Lease, name, content)
 	})

@@ -29,7 +29,7 @@ const (
 type Handler func(ctx context.Context, t *Task) (wire.Success, error)
 
 // Failure is a [Handler]'s error that has a message for the customer, or asks for another run.
-type Failure wire.Failure
+type Failure wire.Failure //nolint:errname // It is named after the wire type that it carries.
 
 func (f *Failure) Error() string { return cmp.Or(f.Message, f.Code, wire.CodeWorkerFailed) }
 

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// groupAttributes covers the moment between the command's start and its tether
-// with Pdeathsig. That signal follows the starting thread, and Go ends a thread
+// groupAttributes covers the leader with Pdeathsig for the instant before its
+// tether is tied. That signal follows the starting thread, and Go ends a thread
 // only under a goroutine that exits while locked to it, which none here does.
 func groupAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

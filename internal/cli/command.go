@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/worker"
+)
+
+// commandFlags describe a worker's command on the command line.
+type commandFlags struct {
+	Env     []string `sep:"none" placeholder:"NAME[=VALUE]" help:"A variable to pass on to the command, or to set for it. Repeatable."`
+	Error   []string `sep:"none" placeholder:"CODE=MESSAGE" help:"The customer's message for an exit code. Repeatable."`
+	Command []string `arg:"" optional:"" sep:"none" help:"After --, the program to run for each job. {input}, {output}, {result}, {error} and {units} in its arguments become paths."`
+}
+
+// over returns a queue's settings from the config file with the flags laid over them.
+func (f commandFlags) over(q config.Queue) (config.Queue, error) {
+	if len(f.Command) > 0 {
+		q.Command = f.Command
+	}
+	q.Env = append(q.Env, f.Env...)
+	for _, entry := range f.Error {
+		code, message, _ := strings.Cut(entry, "=")
+		if message == "" || q.SetError(code, message) != nil {
+			return q, fmt.Errorf(`--error: write %q as in --error "1=The file is damaged."`, entry)
+		}
+	}
+	return q, nil
+}
+
+// checkCommands stops a start that would fail every job of a queue.
+func checkCommands(queues map[string]config.Queue) error {
+	for name, q := range queues {
+		if len(q.Command) > 0 {
+			if err := worker.Check(q.Command); err != nil {
+				return fmt.Errorf("queue %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}

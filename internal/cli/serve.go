@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/server"
+)
+
+type serveCmd struct {
+	configFlag
+	commandFlags
+	logFlags
+	Server config.Server `embed:""`
+}
+
+func (c *serveCmd) Run(ctx context.Context, con console, given settings) error {
+	cfg, err := c.settings(given)
+	if err != nil {
+		return err
+	}
+	srv, err := server.Open(ctx, cfg, server.Options{Log: c.logger(con.err)})
+	if err != nil {
+		return err
+	}
+	return srv.Run(ctx)
+}
+
+// settings returns the server's settings, checked before anything is made on disk.
+func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
+	cfg = c.Server
+	cfg.Queues = given.queues
+	if cfg.Queues[config.DefaultQueue], err = c.over(cfg.Queues[config.DefaultQueue]); err != nil {
+		return cfg, err
+	}
+	if err := cfg.Validate(); err != nil {
+		return cfg, err
+	}
+	return cfg, checkCommands(cfg.Queues)
+}

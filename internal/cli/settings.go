@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/ringback-dev/ringback/internal/config"
+)
+
+// configFlag gives a command a config file.
+type configFlag struct {
+	Config string `placeholder:"FILE" help:"TOML file of settings and [queues.NAME] tables."`
+}
+
+// source is where a setting came from. A higher one wins.
+type source int
+
+const (
+	fromDefault source = iota
+	fromFile
+	fromVariable
+	fromFlag
+)
+
+// settings is what a command may ask beyond its flags' values.
+type settings struct {
+	sources map[string]source
+	queues  map[string]config.Queue
+}
+
+// applySettings fills in the flags that the command line left out.
+//
+// Kong's own means would put the file above the variables, take an empty
+// variable for a value, and read the variables of commands that are not running.
+func applySettings(parsed *kong.Context) (settings, error) {
+	s := settings{sources: map[string]source{}, queues: map[string]config.Queue{}}
+	for _, step := range parsed.Path {
+		if step.Flag != nil {
+			s.sources[step.Flag.Name] = fromFlag
+		}
+	}
+	flags, path := map[string]*kong.Flag{}, ""
+	for _, flag := range parsed.Selected().Flags {
+		flags[flag.Name] = flag
+		if value := os.Getenv(variable(flag.Name)); value != "" {
+			if err := s.set(flag, fromVariable, value); err != nil {
+				return s, fmt.Errorf("%s: %w", variable(flag.Name), err)
+			}
+		}
+		if flag.Name == "config" {
+			path = flag.Target.String()
+		}
+	}
+	if path == "" {
+		return s, nil
+	}
+
+	file, err := config.ReadFile(path)
+	if err != nil {
+		return s, err
+	}
+	maps.Copy(s.queues, file.Queues)
+	known := fileKeys(parsed.Model)
+	for _, name := range slices.Sorted(maps.Keys(file.Settings)) {
+		setting, flag := file.Settings[name], flags[name]
+		switch {
+		case !known[name]:
+			return s, fmt.Errorf("%s: unknown key %s; the keys are the flags of %s --help", path, setting.Key, parsed.Selected().FullPath())
+		case flag == nil: // Another command's, so that one file can serve them all.
+		case setting.List && flag.Target.Kind() != reflect.Slice:
+			return s, fmt.Errorf("%s: %s: give one value, not a list", path, setting.Key)
+		default:
+			if err := s.set(flag, fromFile, setting.Values...); err != nil {
+				return s, fmt.Errorf("%s: %s: %w", path, setting.Key, err)
+			}
+		}
+	}
+	return s, nil
+}
+
+// set gives flag its values unless a higher source has.
+func (s settings) set(flag *kong.Flag, from source, values ...string) error {
+	if s.sources[flag.Name] > from {
+		return nil
+	}
+	s.sources[flag.Name] = from
+	flag.Target.SetZero()
+	for _, value := range values {
+		scanner := kong.ScanFromTokens(kong.Token{Type: kong.FlagValueToken, Value: value})
+		if err := flag.Parse(scanner, flag.Target); err != nil {
+			return errors.New(strings.TrimPrefix(err.Error(), flag.ShortSummary()+": "))
+		}
+	}
+	return nil
+}
+
+func variable(flag string) string {
+	return "RINGBACK_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// fileKeys returns the flags of all commands that read a config file.
+func fileKeys(app *kong.Application) map[string]bool {
+	keys := map[string]bool{}
+	for _, command := range app.Leaves(false) {
+		if slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "config" }) {
+			for _, flag := range command.Flags {
+				keys[flag.Name] = flag.Name != "config"
+			}
+		}
+	}
+	return keys
+}
