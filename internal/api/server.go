@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/pprof"
 	"sync"
 
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -38,6 +39,17 @@ func (a *api) server(ready func(context.Context) error) {
 	}
 	a.HandleOpen("GET /openapi.json", page("application/json", func() ([]byte, error) { return json.MarshalIndent(document(), "", "  ") }))
 	a.HandleOpen("GET /docs", page("text/html; charset=utf-8", func() ([]byte, error) { return a.docs(document()) }))
+	a.Handle("GET /debug/pprof/{id}", func(c *call) error {
+		if err := c.Who.MustBeAdmin("profile the server"); err != nil {
+			return err
+		}
+		if c.ID() == "profile" {
+			pprof.Profile(c.W, c.Request)
+		} else {
+			pprof.Handler(c.ID()).ServeHTTP(c.W, c.Request)
+		}
+		return nil
+	})
 	a.HandleOpen("GET /{$}", func(c *call) error {
 		c.W.Header().Set("Location", "docs")
 		c.W.WriteHeader(http.StatusFound)

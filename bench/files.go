@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const (
+	boundary = "------------------------d74496d66958873e"
+	formTail = "\r\n--" + boundary + "--\r\n"
+)
+
+func formHead(field string) []byte {
+	return fmt.Appendf(nil, "--%s\r\nContent-Disposition: form-data; name=%q; filename=\"a.pdf\"\r\n\r\n", boundary, field)
+}
+
+func formRequest(route string) request {
+	return request{route + "?account=a0", adminKey, "Content-Type: multipart/form-data; boundary=" + boundary + "\r\n"}
+}
+
+func (b *bench) smallFiles() {
+	n := scaled(6000)
+	path := filepath.Join(b.dir, "small")
+	check(os.WriteFile(path, prose(4<<10), 0o600))
+	xargs := exec.Command("xargs", "-P", strconv.Itoa(runtime.NumCPU()), "-n", "1", "cat")
+	xargs.Stdin = strings.NewReader(strings.Repeat(path+"\n", n))
+	bare := timed(func() { command(xargs) })
+	note("xargs starting cat", rate(float64(n)/bare.Seconds()), "")
+
+	for _, route := range []struct {
+		name, route, field string
+		kib                int
+	}{
+		{"native", "POST /v1/jobs", "file", 4},
+		{"Accessful", "POST /api/v1/upload-service/pdf/upload", "files", 4},
+		{"Extract", "POST /v1/analyses", "file", 4},
+		{"native", "POST /v1/jobs", "file", 64},
+	} {
+		func() {
+			s := b.start("--", "cat")
+			defer s.close()
+			s.addAccounts("a", 1)
+			defer s.profile(fmt.Sprint("cat-", route.name, route.kib))()
+			text := prose(route.kib << 10)
+			took := timed(func() {
+				parallel(s, 32, n, func() func(*conn, int) error {
+					return func(c *conn, i int) error {
+						// No two are alike, or Accessful would take them for duplicates.
+						_, err := c.do(formRequest(route.route), slices.Concat(formHead(route.field), fmt.Appendf(nil, "%%PDF-%d", i), text, []byte(formTail)))
+						return err
+					}
+				})
+				awaitSucceeded(s, n)
+			})
+			row(fmt.Sprintf("%d KiB files through cat, %s, of xargs", route.kib, route.name), ratio(bare, took), atLeast(0.4, percent), rate(float64(n)/took.Seconds()))
+		}()
+	}
+}
+
+func (b *bench) largeFile() {
+	size := int64(min(scaled(200), 200)) << 20
+	original, copied := filepath.Join(b.dir, "large"), filepath.Join(b.dir, "copy")
+	save(original, io.LimitReader(rand.Reader, size))
+	defer os.Remove(original)
+	defer os.Remove(copied)
+	// Each is the median of five, and starts with no file at the destination.
+	median := func(f func()) time.Duration {
+		var all []time.Duration
+		for range 5 {
+			check(os.RemoveAll(copied))
+			command(exec.Command("sync"))
+			all = append(all, timed(f))
+		}
+		return quantile(all, 0.5)
+	}
+	cp := median(func() {
+		command(exec.Command("cp", "--reflink=never", original, copied))
+		command(exec.Command("sync", copied))
+	})
+	speed := func(d time.Duration) string { return mib(float64(size>>20)/d.Seconds()) + "/s" }
+	note("A synced cp of 200 MiB", "", speed(cp))
+
+	s := b.start()
+	defer s.close()
+	s.addAccounts("a", 1)
+	c := must(dial(s.addr))
+	defer c.Close()
+	before := s.memory("VmRSS")
+	upload := median(func() {
+		f, req, head := must(os.Open(original)), formRequest("POST /v1/jobs"), formHead("file")
+		defer f.Close()
+		must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(formTail)), head...)))
+		must(io.Copy(c.Conn, f))
+		must(io.WriteString(c, formTail))
+		must(c.result(req))
+	})
+	row("A 200 MiB upload, of that cp", ratio(cp, upload), atLeast(0.5, percent), speed(upload))
+	row("  memory that it adds", s.memory("VmHWM")-before, atMost(20, mib), "")
+
+	// The job's input comes back as its output.
+	claim := must(s.api.Claim(ctx, "default", 1, 0))[0]
+	input := must(s.api.Input(ctx, claim.Lease))
+	defer input.Close()
+	check(s.api.PutOutput(ctx, claim.Lease, ".pdf", input))
+	job := must(s.api.Succeed(ctx, claim.Lease, wire.Success{}))
+	download := median(func() {
+		must(c.Write(jsonRequest("GET "+job.OutputURL).appendHead(nil, 0)))
+		check(c.answer.readHead(c.reader))
+		save(copied, io.LimitReader(c.reader, int64(c.answer.length())))
+	})
+	if !bytes.Equal(must(os.ReadFile(original)), must(os.ReadFile(copied))) {
+		failf("the download differs from the upload")
+	}
+	row("A 200 MiB download, synced, of that cp", ratio(cp, download), atLeast(0.5, percent), speed(download))
+}
+
+func save(path string, r io.Reader) {
+	f := must(os.Create(path))
+	defer f.Close()
+	must(io.CopyBuffer(struct{ io.Writer }{f}, r, make([]byte, 1<<20)))
+	check(f.Sync())
+}

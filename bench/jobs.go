@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+func submitJobs(s *server, n int) {
+	parallel(s, 64, n, func() func(*conn, int) error {
+		var body []byte
+		return func(c *conn, i int) error {
+			body = fmt.Appendf(body[:0], `{"account":"a%d","input":{"mark":%d}}`, i%10, i+1)
+			_, err := c.do(jsonRequest("POST /v1/jobs"), body)
+			return err
+		}
+	})
+}
+
+func (b *bench) jsonJobs() {
+	relay := b.relayRate()
+	s := b.startWithAccounts()
+	defer s.close()
+	defer s.profile("jobs")()
+	n := scaled(40_000)
+	t := b.receiver.expect(n, 3, func(m *message) int { return number(m.body, `"sequence":`) - 1 })
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	for range 64 {
+		c := must(dial(s.addr))
+		defer c.Close()
+		workers.Go(func() { work(c) })
+	}
+	submitJobs(s, n)
+	perSecond := t.wait(true) / 3
+	row("JSON jobs, of the relay's events", perSecond/relay, atLeast(0.15, percent), rate(perSecond))
+}
+
+// work claims one job at a time and ends it, until its connection is closed.
+func work(c *conn) {
+	claim := jsonRequest("POST /v1/queues/default/claim")
+	claim.headers += "Prefer: wait=30\r\n"
+	for {
+		claims, err := c.do(claim, nil)
+		if lease := between(claims, `"lease":"`, '"'); len(lease) > 0 {
+			_, err = c.do(request{route: "POST /v1/lease/succeed", key: string(lease)}, []byte(`{"result":{"pages":1}}`))
+		}
+		if err != nil {
+			if !errors.Is(err, net.ErrClosed) {
+				fmt.Println("a worker stopped:", err)
+			}
+			return
+		}
+	}
+}
+
+func (b *bench) longQueue() {
+	s := b.start()
+	defer s.close()
+	s.addAccounts("a", 10)
+	c := must(dial(s.addr))
+	defer c.Close()
+	// Each job is canceled again, so the queue stays as long as it was.
+	measure := func(ahead int) (submit, position time.Duration) {
+		var submits, positions []time.Duration
+		for range scaled(2000) {
+			var id string
+			submits = append(submits, timed(func() {
+				id = string(between(must(c.do(jsonRequest("POST /v1/jobs"), []byte(`{"account":"a0"}`))), `"id":"`, '"'))
+			}))
+			positions = append(positions, timed(func() {
+				if got := number(must(c.do(jsonRequest("GET /v1/jobs/"+id), nil)), `"queue_position":`); got != ahead+1 {
+					failf("a job behind %d others has the position %d", ahead, got)
+				}
+			}))
+			must(c.do(jsonRequest("POST /v1/jobs/"+id+"/cancel"), nil))
+		}
+		return quantile(submits, 0.5), quantile(positions, 0.5)
+	}
+	submitEmpty, positionEmpty := measure(0)
+	submitJobs(s, scaled(100_000))
+	submit, position := measure(scaled(100_000))
+	row("Submit with 100,000 queued, of none queued", ratio(submit, submitEmpty), atMost(2, times), millis(submit))
+	row("  position", ratio(position, positionEmpty), atMost(2, times), millis(position))
+}
+
+// awaitSucceeded waits until the ledger has n jobs, and fails if the queue runs dry before.
+func awaitSucceeded(s *server, n int) {
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		if q := must(client.Collect(s.api.Queues(ctx)))[0]; q.Queued+q.Running == 0 {
+			break
+		}
+	}
+	var succeeded int64
+	for _, u := range must(client.Collect(s.api.Usage(ctx, wire.UsageFilter{}))) {
+		succeeded += u.Jobs
+	}
+	if succeeded != int64(n) {
+		failf("%d jobs of %d succeeded", succeeded, n)
+	}
+}
