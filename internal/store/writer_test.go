@@ -1,0 +1,165 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+func openAt(t *testing.T, path string, clock clockwork.Clock) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), path, clock)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func openNew(t *testing.T) *Store {
+	t.Helper()
+	s := openAt(t, filepath.Join(t.TempDir(), "a b?#%.db"), clockwork.NewRealClock())
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+// inOneBatch holds the writer until all the decisions wait, in their order, and returns their errors.
+func inOneBatch(s *Store, decisions ...func(*Tx) error) []error {
+	var all sync.WaitGroup
+	holding, release := make(chan struct{}), make(chan struct{})
+	all.Go(func() {
+		_ = s.Write(Scope{}, func(*Tx) error { close(holding); <-release; return nil })
+	})
+	<-holding
+	errs := make([]error, len(decisions))
+	for i, decide := range decisions {
+		all.Go(func() { errs[i] = s.Write(Scope{}, decide) })
+		for waiting := 0; waiting <= i; {
+			s.writer.mu.Lock()
+			waiting = len(s.writer.waiting)
+			s.writer.mu.Unlock()
+		}
+	}
+	close(release)
+	all.Wait()
+	return errs
+}
+
+// count adds one to the queue q and stores an event of a type, and then ends with err.
+func count(eventType string, err error) func(*Tx) error {
+	return func(tx *Tx) error {
+		q, _ := tx.Queue("q")
+		tx.PutQueue(Queue{Name: "q", Waiting: q.Waiting + 1})
+		tx.AddEvent(&Event{ID: tx.NewID(), Account: "a", Type: eventType, Data: []byte("{}")})
+		return err
+	}
+}
+
+func wantStored(t *testing.T, s *Store, types ...string) {
+	t.Helper()
+	got, err := values[string](t.Context(), s.Reader, "SELECT type FROM events ORDER BY seq")
+	if err != nil || fmt.Sprint(got) != fmt.Sprint(types) {
+		t.Errorf("the events are %v (%v), want %v", got, err, types)
+	}
+	if q, err := s.Queue(t.Context(), "q"); err != nil || q.Waiting != int64(len(types)) {
+		t.Errorf("the count is %+v (%v), want %d", q, err, len(types))
+	}
+}
+
+func TestWaitingWritesShareOneCommit(t *testing.T) {
+	s := openNew(t)
+	var seenOutside []string
+	inOneBatch(s, count("first", nil), func(tx *Tx) (err error) {
+		inside, err := values[string](t.Context(), tx.Read, "SELECT type FROM events")
+		if err != nil || len(inside) != 1 {
+			t.Errorf("a query in the batch sees %v (%v), want the earlier write", inside, err)
+		}
+		seenOutside, err = values[string](t.Context(), s.Reader, "SELECT type FROM events")
+		return err
+	})
+	if len(seenOutside) != 0 {
+		t.Errorf("%v was committed before the next write of its batch was decided", seenOutside)
+	}
+	wantStored(t, s, "first")
+}
+
+func TestRefusedWriteAddsNoRowsAndHarmsNoOther(t *testing.T) {
+	s := openNew(t)
+	refusal, hooks := errors.New("no"), 0
+	errs := inOneBatch(s, count("before", nil), func(tx *Tx) error {
+		_ = count("refused", nil)(tx)
+		tx.OnCommit(func() { hooks++ })
+		tx.AfterCommit(func() { hooks++ })
+		_, err := tx.Read.Queues(t.Context()) // flushes the batch so far
+		return errors.Join(err, refusal)
+	}, func(tx *Tx) error {
+		_ = count("panicked", nil)(tx)
+		panic("a bug")
+	}, count("after", nil))
+	if errs[0] != nil || !errors.Is(errs[1], refusal) || !strings.Contains(fmt.Sprint(errs[2]), "a bug") || errs[3] != nil || hooks != 0 {
+		t.Errorf("errors %v and %d hooks", errs, hooks)
+	}
+	wantStored(t, s, "before", "after")
+}
+
+func TestFailedFlushIsRetriedWriteByWrite(t *testing.T) {
+	s := openNew(t)
+	hooks := 0
+	errs := inOneBatch(s, func(tx *Tx) error {
+		tx.OnCommit(func() { hooks++ })
+		return count("before", nil)(tx)
+	}, func(tx *Tx) error {
+		tx.AddEvent(&Event{ID: tx.NewID()}) // its data is NULL, which the table refuses
+		return count("spoilt", nil)(tx)
+	}, count("after", nil))
+	if errs[0] != nil || !errors.Is(errs[1], problem.ErrUnavailable) || errs[2] != nil || hooks != 1 {
+		t.Errorf("errors %v and %d hooks", errs, hooks)
+	}
+	wantStored(t, s, "before", "after")
+}
+
+func TestCommitsAreSynced(t *testing.T) {
+	const full = 2
+	level, err := Decide(openNew(t), Scope{}, func(tx *Tx) (int, error) { return value[int](t.Context(), tx.Read, "PRAGMA synchronous") })
+	if level != full || err != nil {
+		t.Errorf("synchronous is %d (%v), want FULL", level, err)
+	}
+}
+
+func TestSeqRisesWhenTheClockGoesBackOverARestart(t *testing.T) {
+	path, last := filepath.Join(t.TempDir(), "db"), int64(0)
+	for i, year := range []int{2030, 2020} {
+		s := openAt(t, path, clockwork.NewFakeClockAt(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)))
+		seq, err := Decide(s, Scope{}, func(tx *Tx) (int64, error) {
+			if i == 0 {
+				tx.Install(Installation{ID: "i", KeyCheck: []byte("k")})
+			}
+			return tx.NextSeq(), nil
+		})
+		if err := errors.Join(err, s.Close()); err != nil || seq <= last {
+			t.Fatalf("in %d the seq is %d (%v), after %d", year, seq, err, last)
+		}
+		last = seq
+	}
+}
+
+func TestWriteAfterCloseIsRefused(t *testing.T) {
+	s := openAt(t, filepath.Join(t.TempDir(), "db"), clockwork.NewRealClock())
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Write(Scope{}, count("late", nil)); !errors.Is(err, problem.ErrUnavailable) {
+		t.Errorf("got %v", err)
+	}
+}
