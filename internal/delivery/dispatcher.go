@@ -28,6 +28,8 @@ type dispatcher struct {
 	windows *simplelru.LRU[int64, int]
 	// started are the attempts that get a goroutine when the lock is released.
 	started []*task
+	// relieved are the accounts whose lanes have shed memory that has not been offered to others yet.
+	relieved []*share
 }
 
 func newDispatcher(ctx context.Context, s *Service) (*dispatcher, error) {
@@ -58,6 +60,9 @@ func (d *dispatcher) run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() {
 		d.mu.Lock()
 		d.running = false
+		for _, l := range d.lanes {
+			l.stopTimer()
+		}
 		d.mu.Unlock()
 		d.busy.Wait()
 		close(drained)
@@ -74,6 +79,10 @@ func (d *dispatcher) unlock() {
 
 func (d *dispatcher) takeStarted() []*task {
 	defer d.mu.Unlock()
+	for i := 0; i < len(d.relieved); i++ { // unblocking may add to it
+		d.unblock(d.relieved[i], d.clock.Now())
+	}
+	d.relieved = nil
 	started := d.started
 	d.started = nil
 	return started
@@ -98,9 +107,7 @@ func (d *dispatcher) lane(id int64, account string) *lane {
 }
 
 func (d *dispatcher) retire(l *lane) {
-	if l.timer != nil {
-		l.timer.Stop()
-	}
+	l.stopTimer()
 	if l.tried && !l.hung {
 		d.windows.Add(l.id, max(l.window, firstWindow))
 	} else {
@@ -115,9 +122,9 @@ func (d *dispatcher) retire(l *lane) {
 // handOff gives lanes their new deliveries, in commit order. A lane that cannot
 // take one falls behind, and reads it from the database later.
 func (d *dispatcher) handOff(tasks []task) {
-	now := d.clock.Now()
 	d.mu.Lock()
 	defer d.unlock()
+	now := d.clock.Now()
 	for i := range tasks {
 		t := &tasks[i]
 		l := d.lane(t.Lane, t.Account)
@@ -160,11 +167,9 @@ func (d *dispatcher) rereadAccount(account string) {
 }
 
 func (d *dispatcher) restart(l *lane) {
-	now := d.clock.Now()
 	d.forget(l)
 	l.forgive()
-	d.pump(l, now)
-	d.unblock(l.share, now)
+	d.pump(l, d.clock.Now())
 }
 
 func (d *dispatcher) forget(l *lane) {
@@ -197,6 +202,7 @@ func (d *dispatcher) shed(l *lane, inLine, retries int) {
 			d.release(t)
 		}
 		*queue = append([]*task(nil), (*queue)[:keep]...)
+		d.relieved = append(d.relieved, l.share)
 		if l.reading != nil {
 			l.reading.stale = true // it passed over these
 		}
@@ -215,7 +221,7 @@ func (d *dispatcher) pump(l *lane, now time.Time) {
 	if !d.running || d.lanes[l.id] != l {
 		return
 	}
-	wake := d.startAttempts(l, now)
+	d.startAttempts(l, now)
 	appetite := l.appetite(now)
 	if l.awaitsRetry() {
 		d.shed(l, 0, appetite)
@@ -227,7 +233,8 @@ func (d *dispatcher) pump(l *lane, now time.Time) {
 		d.retire(l)
 		return
 	}
-	for _, at := range [...]time.Time{l.restUntil, l.retryAt.Time()} {
+	var wake time.Time
+	for _, at := range [...]time.Time{l.restUntil, l.retryAt.Time(), l.allowedAt(now)} {
 		if at.After(now) && (wake.IsZero() || at.Before(wake)) {
 			wake = at
 		}
@@ -235,8 +242,8 @@ func (d *dispatcher) pump(l *lane, now time.Time) {
 	d.wakeAt(l, now, wake)
 }
 
-// startAttempts starts all that may start, and returns when the rate limit lets the next one go, if that is what stops it.
-func (d *dispatcher) startAttempts(l *lane, now time.Time) time.Time {
+// startAttempts starts all that may start.
+func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 	for l.closed != "" || l.sending < l.window && !now.Before(l.restUntil) {
 		queue, index := l.next()
 		if queue == nil {
@@ -253,7 +260,7 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) time.Time {
 			break
 		}
 		if e := l.endpoint; e != nil && e.limiter != nil && !e.limiter.AllowN(now, 1) {
-			return now.Add(time.Duration((1-e.limiter.TokensAt(now))/float64(e.limiter.Limit())*float64(time.Second)) + time.Microsecond)
+			break
 		}
 		t := l.begin(queue, index)
 		if l.sending++; l.sending == 1 {
@@ -264,7 +271,6 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) time.Time {
 		d.busy.Add(1)
 		d.started = append(d.started, t)
 	}
-	return time.Time{}
 }
 
 // maxSleep bounds how late a lane can be when the wall clock is set forward.
@@ -283,9 +289,7 @@ func (d *dispatcher) wakeAt(l *lane, now, at time.Time) {
 		d.mu.Lock()
 		defer d.unlock()
 		l.timerAt = time.Time{}
-		now := d.clock.Now()
-		d.pump(l, now)
-		d.unblock(l.share, now)
+		d.pump(l, d.clock.Now())
 	})
 }
 
@@ -335,9 +339,9 @@ func (d *dispatcher) work(t *task) {
 
 // recorded lets go of deliveries whose outcomes have committed.
 func (d *dispatcher) recorded(tasks []*task) {
-	now := d.clock.Now()
 	d.mu.Lock()
 	defer d.unlock()
+	now := d.clock.Now()
 	for _, t := range tasks {
 		t.lane.end(t)
 		d.release(t)

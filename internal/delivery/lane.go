@@ -71,6 +71,26 @@ const maxWaiting = 2048
 
 func (l *lane) ordered() bool { return l.endpoint != nil && l.endpoint.ordered }
 
+func (l *lane) deleted() bool { return l.closed != "" && l.endpoint == nil }
+
+// allowedAt is when the rate limit lets the next attempt go, or zero if it does now.
+func (l *lane) allowedAt(now time.Time) time.Time {
+	if l.endpoint == nil || l.endpoint.limiter == nil {
+		return time.Time{}
+	}
+	lacking := 1 - l.endpoint.limiter.TokensAt(now)
+	if lacking <= 0 {
+		return time.Time{}
+	}
+	return now.Add(time.Duration(lacking/float64(l.endpoint.limiter.Limit())*float64(time.Second)) + time.Microsecond)
+}
+
+func (l *lane) stopTimer() {
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+}
+
 // grade judges the lane for taking a resource. first says that it has none of it.
 func (l *lane) grade(now time.Time, first bool) grade {
 	silent := l.sending > 0 && now.Sub(l.heard) > max(patience, 2*l.took)
@@ -85,12 +105,12 @@ func (l *lane) grade(now time.Time, first bool) grade {
 
 // appetite is how many deliveries the lane should have waiting in memory: those it can expect to send soon.
 func (l *lane) appetite(now time.Time) int {
-	switch {
+	switch soon := now.Add(patience); {
 	case l.paused:
 		return 0
 	case l.closed != "":
 		return maxWaiting
-	case l.backingOff() && l.restUntil.Sub(now) > patience:
+	case l.restUntil.After(soon) || l.allowedAt(now).After(soon):
 		return 0
 	case l.backingOff() || l.grade(now, false) != answering:
 		return max(l.window-l.sending, 0)

@@ -55,7 +55,7 @@ func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
 	}
 	var inLine, retries int
 	at := store.Instant(now.UnixNano())
-	if l.retryAt != 0 && l.retryAt <= at {
+	if l.retryAt != 0 && (l.retryAt <= at || l.deleted()) {
 		retries = want(l.retries)
 	}
 	if l.behind && (!l.awaitsRetry() || l.retryAt == overdue && retries > 0) {
@@ -95,9 +95,9 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 		d.s.Log.Error("a lane could not be read and will be tried again", "account", r.account, "error", err)
 		time.Sleep(rereadAfter)
 	}
-	now := d.clock.Now()
 	d.mu.Lock()
 	defer d.unlock()
+	now := d.clock.Now()
 	l.reading = nil
 	d.budget.take(l, r.grade, readers, -1)
 	if err != nil || r.stale {

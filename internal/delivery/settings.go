@@ -137,7 +137,9 @@ func (s *Service) checkTogether(set *settings, changed wire.EndpointChange, c *c
 		if err != nil {
 			return problem.Invalid("url", "%v", err)
 		}
-		set.URL = u.Raw()
+		if set.URL = u.Raw(); u.HasMask() {
+			return problem.Invalid("url", "its password is masked; give the real one with a new URL")
+		}
 	}
 	if changed.Secret.Given || changed.Contract.Given {
 		if err := account.CheckSecret("secret", set.Secrets.Current, c); err != nil {

@@ -95,6 +95,9 @@ func (u *URL) Path() string { return u.path }
 // HasCredentials reports whether the URL has a user name or a password.
 func (u *URL) HasCredentials() bool { return u.authorization != "" }
 
+// HasMask reports whether the URL has the mask of [URL.Masked] in place of its password.
+func (u *URL) HasMask() bool { return u.HasCredentials() && u.Masked() == u.raw }
+
 // requestURI keeps the path and query as written, since signed URLs depend on
 // it, and encodes only what cannot stand in a request line.
 func requestURI(u *url.URL) string {
