@@ -1,0 +1,94 @@
+package delivery_test
+
+import (
+	"compress/gzip"
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/ringback-dev/ringback/internal/servertest"
+)
+
+// oneName resolves hooks.test to loopback, and nothing else.
+type oneName struct{}
+
+func (oneName) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
+	if strings.TrimSuffix(host, ".") != "hooks.test" {
+		return nil, &net.DNSError{Name: host, IsNotFound: true}
+	}
+	return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+}
+
+func TestANameThatResolvesToLoopbackIsRefusedAtDial(t *testing.T) {
+	f := start(t, servertest.FakeClock, func(s *servertest.Server) {
+		s.Resolver, s.Config.AllowNetwork, s.Config.AllowHTTP = oneName{}, nil, true
+	})
+	named := func(host string) string { return strings.Replace(f.receiver.URL, "127.0.0.1", host, 1) }
+	f.acme.Do("POST /v1/endpoints", object(field("url", f.receiver.URL))).WantProblem(422, "url", "loopback", "--allow-network")
+	f.Do("POST /v1/events", event("a", `{}`, field("webhook_url", f.receiver.URL))).WantProblem(422, "webhook_url", "loopback")
+	errorOf := func(fields ...string) string { return f.attempted(f.publish("a", `{}`, fields...), 1).LastError }
+	contains(t, "a callback", errorOf(field("webhook_url", named("hooks.test"))), "hooks.test resolves to a loopback address")
+	contains(t, "an unknown name", errorOf(field("webhook_url", named("nowhere.test"))), "nowhere.test does not resolve")
+	e := addEndpoint(f.acme, named("hooks.test"))
+	contains(t, "an endpoint", errorOf(), "resolves to a loopback address")
+	f.change(e, `"oauth2":`+object(field("token_url", named("hooks.test")), `"client_id":"c","client_secret":"s"`))
+	contains(t, "a token URL", errorOf(), "no OAuth 2 token: hooks.test resolves to a loopback address")
+	equal(t, "requests", len(f.receiver.All()), 0)
+
+	f.change(e, `"oauth2":null`)
+	f.Config.AllowNetwork = []string{"127.0.0.0/8"}
+	f.Restart()
+	equal(t, "the error once it is allowed", errorOf(), "")
+}
+
+func TestTheLogSaysWhatAReceiverAnswered(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		answer func(w http.ResponseWriter, ended <-chan struct{})
+		status string
+		says   string
+	}{
+		"a redirect": {func(w http.ResponseWriter, _ <-chan struct{}) {
+			w.Header().Set("Location", "/moved")
+			w.WriteHeader(http.StatusFound)
+		}, "retrying", "/moved"},
+		"bytes that are not text": {func(w http.ResponseWriter, _ <-chan struct{}) { _, _ = w.Write([]byte("ok\xff\x00\x8b")) }, "succeeded", "ok"},
+		"gzip": {func(w http.ResponseWriter, _ <-chan struct{}) {
+			w.Header().Set("Content-Encoding", "gzip")
+			z := gzip.NewWriter(w)
+			defer z.Close()
+			_, _ = z.Write([]byte("thank you"))
+		}, "succeeded", "thank you"},
+		"a body that never ends": {func(w http.ResponseWriter, ended <-chan struct{}) {
+			_, _ = w.Write([]byte("so far"))
+			w.(http.Flusher).Flush()
+			<-ended
+		}, "succeeded", "so far"},
+		"no answer": {func(_ http.ResponseWriter, ended <-chan struct{}) { <-ended }, "retrying", "answer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t, servertest.FakeClock, withContract(t, "hasty", "extends = 'standard'\ntimeouts.answer = '1s'"))
+			f.endpoint("/", `"contract":"hasty"`)
+			f.receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { c.answer(w, t.Context().Done()) })
+			d := f.attempted(f.publish("a", `{}`), 1)
+			said := d.Attempts[0].Error + d.Attempts[0].Response
+			equal(t, "status", string(d.Status), c.status)
+			contains(t, "the attempt", said, c.says)
+			equal(t, "readable", utf8.ValidString(said) && !strings.Contains(said, "\x00"), true)
+			equal(t, "requests", len(f.receiver.Wait(1)), 1)
+		})
+	}
+}
+
+func TestAClosedIdleConnectionCostsNoAttempt(t *testing.T) {
+	f := start(t)
+	f.endpoint("/")
+	for range 5 {
+		equal(t, "status", f.attempted(f.publish("a", `{}`), 1).Status, "succeeded")
+		f.receiver.CloseClientConnections()
+	}
+}
