@@ -1,11 +1,13 @@
 package httpio
 
 import (
+	"fmt"
 	"mime"
 	"net/http"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/problem"
 )
 
 // Send answers with a job's file, or the ranges of it that are asked for.
@@ -21,6 +23,38 @@ func (c *Call) Send(d *job.Download, err error) error {
 	header.Set("Content-Security-Policy", "sandbox")
 	header.Set("Cache-Control", "private")
 	header.Set("ETag", `"`+d.Tag+`"`)
-	http.ServeContent(c.W, c.Request, d.Name, time.Time{}, d.ReadSeekCloser)
-	return nil
+	w := &refusalCatcher{ResponseWriter: c.W}
+	http.ServeContent(w, c.Request, d.Name, time.Time{}, d.ReadSeekCloser)
+	if w.refused == 0 {
+		return nil
+	}
+	header.Del("Content-Disposition")
+	switch w.refused {
+	case http.StatusRequestedRangeNotSatisfiable:
+		return problem.New(w.refused, "Range", "must be bytes within the file, such as bytes=0-1023")
+	case http.StatusPreconditionFailed:
+		return problem.New(w.refused, "If-Match", "is not the file's ETag")
+	}
+	return fmt.Errorf("the file %s cannot be read", d.Tag)
+}
+
+// refusalCatcher holds back the plain-text errors of [http.ServeContent], so that a problem can take their place.
+type refusalCatcher struct {
+	http.ResponseWriter
+	refused int
+}
+
+func (w *refusalCatcher) WriteHeader(status int) {
+	if status >= http.StatusBadRequest {
+		w.refused = status
+		return
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *refusalCatcher) Write(p []byte) (int, error) {
+	if w.refused != 0 {
+		return len(p), nil
+	}
+	return w.ResponseWriter.Write(p)
 }

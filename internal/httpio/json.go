@@ -39,8 +39,11 @@ func ReadJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
 		return err
 	}
 	text := textfile.Decode(buf.Bytes())
-	if len(bytes.TrimSpace(text)) == 0 {
+	switch string(bytes.TrimSpace(text)) {
+	case "":
 		return nil
+	case "null": // the decoder would take it for an object with no fields
+		return problem.Invalid(BodyField, "must be an object")
 	}
 	return explain(json.Unmarshal(text, v, options), text)
 }

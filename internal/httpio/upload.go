@@ -1,6 +1,7 @@
 package httpio
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"io"
@@ -71,13 +72,24 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 		return nil, err
 	}
 	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
-	if err := c.readParts(form, multipart.NewReader(body, params["boundary"]), files); err != nil {
+	if err := c.readParts(form, multipart.NewReader(strictEnd(body), params["boundary"]), files); err != nil {
 		form.Discard()
 		return nil, err
 	}
 	_, _ = io.Copy(io.Discard, body) // only at the body's end does net/http lift the deadline for a long poll
 	return form, nil
 }
+
+// strictEnd makes the end of a body an error. The multipart reader would take a
+// plain EOF among a part's headers for the end of the form, and drop the rest unseen.
+// The line end is for a closing boundary that has none.
+func strictEnd(body io.Reader) io.Reader {
+	return io.MultiReader(body, strings.NewReader("\r\n"), cutShort{})
+}
+
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) error {
 	limit := c.DataLimit(1)
@@ -105,7 +117,7 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 		switch {
 		case err != nil:
 			return err
-		case part.FileName() != "" && (room < 0 || !utf8.Valid(value)):
+		case part.FileName() != "" && (room < 0 || len(value) == 0 || !utf8.Valid(value)):
 			return problem.Invalid(name, "holds a file; the file's part must be named %q", files.Name)
 		case room < 0:
 			return problem.TooLarge(name, limit.Size, limit.Flag)
@@ -118,13 +130,25 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 }
 
 func (c *Call) readFile(form *Form, part *multipart.Part, files FileField) (err error) {
+	upload, content := Upload{Name: part.FileName()}, io.Reader(partReader{part})
+	if upload.Name == "" {
+		buffered := bufio.NewReader(content)
+		switch _, err := buffered.Peek(1); {
+		case errors.Is(err, io.EOF):
+			return nil // what a browser sends when no file was chosen
+		case err != nil:
+			return err
+		case part.Header.Get("Content-Type") == "":
+			return problem.Invalid(files.Name, "is a text field; send the file's content and its name, as curl -F %s=@FILE does", files.Name)
+		}
+		content = buffered
+	}
 	if !files.Many && len(form.Files) > 0 {
 		return problem.Invalid(files.Name, "a job takes one file; send a request for each")
 	}
 	if err := c.CheckFileCount(files.Name, len(form.Files)+1); err != nil {
 		return err
 	}
-	upload, content := Upload{Name: part.FileName()}, io.Reader(partReader{part})
 	if files.Inspect != nil {
 		if content, err = files.Inspect(upload.Name, content); err != nil {
 			return err
@@ -151,6 +175,8 @@ func malformedForm(err error) error {
 	switch {
 	case problem.As(err) != nil:
 		return err
+	case errors.Is(err, bufio.ErrBufferFull):
+		return problem.Malformed("the multipart body does not start with the boundary given in Content-Type; let the HTTP client set that header")
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return problem.Malformed("the multipart body ends before its closing boundary: it was cut off, or its boundary is not the one in Content-Type")
 	}
