@@ -30,9 +30,7 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	s.addIdle(queue, 1)
 	defer s.addIdle(queue, -1)
 	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
-		claims, err = store.Decide(s.Store, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
-			return s.claim(ctx, tx, queue, limit)
-		})
+		claims, err = s.claimUpTo(ctx, queue, limit)
 		return len(claims) > 0, err
 	})
 	if ctx.Err() != nil { // the worker has gone, and will never hear of these
@@ -44,13 +42,32 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	return claims, err
 }
 
-func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, err error) {
+// claimUpTo writes again after passing jobs over, since only the next write sees the line without their account.
+func (s *Service) claimUpTo(ctx context.Context, queue string, limit int) (claims []wire.Claim, err error) {
+	for passedOver := true; passedOver && len(claims) < limit; {
+		var more []wire.Claim
+		err := s.Store.Write(store.Scope{Queues: []string{queue}}, func(tx *store.Tx) (err error) {
+			more, passedOver, err = s.claim(ctx, tx, queue, limit-len(claims))
+			return err
+		})
+		if err != nil && len(claims) == 0 {
+			return nil, err
+		}
+		if err != nil || len(more) == 0 {
+			break // what has been leased must reach the worker
+		}
+		claims = append(claims, more...)
+	}
+	return claims, nil
+}
+
+func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, passedOver bool, err error) {
 	if ensureQueue(tx, queue).Waiting == 0 || ctx.Err() != nil {
-		return nil, nil
+		return nil, false, nil
 	}
 	line, err := tx.NextInLine(ctx, queue, limit)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	for i := range line {
 		j := &line[i]
@@ -64,11 +81,11 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 		terms := s.renew(j, tx.Now())
 		v, err := s.announce(tx, j, wire.JobRunning)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), LeaseTerms: terms})
 	}
-	return claims, nil
+	return claims, len(claims) < len(line), nil
 }
 
 // Reaping is the background work that takes jobs from workers that are silent or out of time.

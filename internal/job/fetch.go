@@ -111,22 +111,27 @@ func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.Config.FetchTimeout)
 	defer cancel()
-	// Nothing but a cancel or a delete changes a pending job.
-	changed, stop := s.Store.Watch(store.JobChanged(j.Seq))
-	defer stop()
-	go func() {
-		select {
-		case <-changed:
-			if now, err := s.Store.Job(ctx, j.ID); err == nil && (now == nil || now.Status != wire.JobPending) {
-				cancel()
-			}
-		case <-ctx.Done():
-		}
-	}()
+	go s.whenNotPending(ctx, j.ID, cancel)
 	body, err := s.Egress.Get(ctx, u)
 	if err != nil {
 		return nil, fetchError{err}
 	}
 	defer body.Close()
 	return s.Stage("", fetchReader{body})
+}
+
+// whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.
+func (s *Service) whenNotPending(ctx context.Context, id store.ID, stop func()) {
+	changed, unwatch := s.Store.Watch(store.JobChanged(id.Seq))
+	defer unwatch()
+	for {
+		if j, err := s.Store.Job(ctx, id); err == nil && (j == nil || j.Status != wire.JobPending) {
+			stop()
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
