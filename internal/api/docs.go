@@ -21,6 +21,9 @@ type docsSection struct {
 	Operations []*huma.Operation
 }
 
+// Anchor is the section's id in the page.
+func (s docsSection) Anchor() string { return strings.ToLower(strings.ReplaceAll(s.Title, " ", "-")) }
+
 // docsType is how the page names a schema: "list of" and a link, or plain words.
 type docsType struct{ Words, Link string }
 
@@ -48,6 +51,7 @@ func (a *api) docs(doc *huma.OpenAPI) ([]byte, error) {
 	schemas := doc.Components.Schemas
 	page, err := template.New("").Funcs(template.FuncMap{
 		"describe": describe,
+		"odd":      func(i int) bool { return i%2 == 1 },
 		"required": func(s *huma.Schema, name string) bool { return slices.Contains(s.Required, name) },
 		"fields": func(s *huma.Schema) *huma.Schema {
 			if s.Ref != "" {
@@ -70,9 +74,9 @@ func (a *api) docs(doc *huma.OpenAPI) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
-		Overview string
+		Overview []string // text and code in turn
 		Sections []docsSection
 		Schemas  map[string]*huma.Schema
-	}{overview, sections, schemas.Map()})
+	}{strings.Split(overview, "`"), sections, schemas.Map()})
 	return out.Bytes(), err
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const overview = "Ringback runs jobs and sends signed webhooks. Send a key as Authorization: Bearer KEY or X-API-Key: KEY. " +
-	"An admin key does everything and names the customer in an account field or parameter; an account key reaches its own account; " +
-	"a worker key only claims jobs. Errors are application/problem+json. Times are RFC 3339 in UTC. " +
-	"Lists are newest first: pass next as after for the following page."
+const overview = "Ringback runs jobs and sends signed webhooks. Send a key as `Authorization: Bearer KEY` or `X-API-Key: KEY`. " +
+	"An admin key does everything and names the customer in an `account` field or parameter; an account key reaches its own account; " +
+	"a worker key only claims jobs. Errors are `application/problem+json`. Times are RFC 3339 in UTC. " +
+	"Lists are newest first: pass `next` as `after` for the following page."
 
 const jsonType = "application/json"
 
