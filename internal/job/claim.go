@@ -50,20 +50,19 @@ func (s *Service) claimUpTo(ctx context.Context, queue string, limit int) (claim
 			more, passedOver, err = s.claim(ctx, tx, queue, limit-len(claims))
 			return err
 		})
-		if err != nil && len(claims) == 0 {
+		if err == nil {
+			claims = append(claims, more...)
+		} else if len(claims) == 0 { // otherwise what has been leased must reach the worker
 			return nil, err
 		}
-		if err != nil || len(more) == 0 {
-			break // what has been leased must reach the worker
-		}
-		claims = append(claims, more...)
+		passedOver = passedOver && err == nil && len(more) > 0
 	}
 	return claims, nil
 }
 
 func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, passedOver bool, err error) {
 	if ensureQueue(tx, queue).Waiting == 0 || ctx.Err() != nil {
-		return nil, false, nil
+		return nil, false, nil //nolint:nilerr // a claim that nobody waits for is not a failure
 	}
 	line, err := tx.NextInLine(ctx, queue, limit)
 	if err != nil {

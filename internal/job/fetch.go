@@ -63,7 +63,7 @@ type fetchReader struct{ io.Reader }
 
 func (r fetchReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader returns EOF bare
+	if err != nil && err != io.EOF {
 		err = fetchError{err}
 	}
 	return n, err
