@@ -100,7 +100,8 @@ func (s *scope) appendContainer(dst []byte, e *element) []byte {
 	dst = append(dst, e.brackets[0])
 	first := len(dst)
 	for i := range e.children {
-		start, ok := len(dst), false
+		var ok bool
+		start := len(dst)
 		if start > first {
 			dst = append(dst, ',')
 		}

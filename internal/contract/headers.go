@@ -32,7 +32,8 @@ func (c *Contract) AppendHeaders(dst []egress.Header, m *Message, body []byte, a
 	first := len(dst)
 	s.text, s.ends = s.text[:0], s.ends[:0]
 	for _, h := range c.headers {
-		start, ok := len(s.text), false
+		var ok bool
+		start := len(s.text)
 		if s.text, ok = s.appendText(s.text, h.value); !ok {
 			s.text = s.text[:start]
 			continue

@@ -47,7 +47,8 @@ func (s *scope) release() {
 func (s *scope) appendText(dst []byte, t template) (_ []byte, complete bool) {
 	complete = true
 	for i := range t {
-		start, ok := len(dst), false
+		var ok bool
+		start := len(dst)
 		if dst, ok = s.appendPart(dst, &t[i]); !ok {
 			complete = false
 			continue

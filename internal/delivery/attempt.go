@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"errors"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -32,7 +33,7 @@ func (s *Service) send(t *task, now time.Time) egress.Answer {
 	defer requests.Put(req)
 	token, err := t.request(req, now)
 	if err != nil {
-		return egress.Answer{Error: err.Error()}
+		return egress.Answer{Error: err.Error(), TimedOut: errors.Is(err, errTokenTimeout)}
 	}
 	answer := s.Egress.Post(req)
 	if token != nil && answer.Status == http.StatusUnauthorized {
@@ -70,7 +71,7 @@ func (t *task) request(req *egress.Request, now time.Time) (token *oauth2.Token,
 		}
 	}
 	if to.tokens != nil {
-		if token, err = to.tokens.get(); err != nil {
+		if token, err = to.tokens.get(c.AnswerTimeout); err != nil {
 			return nil, err
 		}
 		req.Headers = append(req.Headers, egress.Header{Name: "Authorization", Value: token.Type() + " " + token.AccessToken})

@@ -65,12 +65,15 @@ func (b *budget) free(g grade, r resource) int { return b.limits[g][r] - *b.used
 // blocker returns the list on which a lane must wait for a resource, or nil if it may take some.
 //
 // An account may hold no more than is left free, so however many are greedy,
-// there is always some for the next. first is for a lane that has none at all.
+// there is always some for the next. first is for a lane that has none at all:
+// if it answers, it need not wait for the account's other lanes until the pool is down to its last quarter.
 func (b *budget) blocker(l *lane, g grade, r resource, first bool) *waitlist {
-	switch free := b.free(g, r); {
+	free := b.free(g, r)
+	exempt := r == readers || first && g == answering && free > b.limits[g][r]/4
+	switch {
 	case free <= 0:
 		return &b.waiting[g][r]
-	case *l.share.used.of(g, r) >= free && r != readers && (!first || g != answering):
+	case *l.share.used.of(g, r) >= free && !exempt:
 		return &l.share.waiting
 	}
 	return nil

@@ -78,6 +78,14 @@ func TestAnOAuth2TokenIsReusedUntilItIsRefused(t *testing.T) {
 	f.acme.Do("PATCH /v1/endpoints/"+e.ID, object(`"oauth2":`+moved)).WantProblem(422, "oauth2.client_secret")
 }
 
+func TestATokenURLGetsTheContractsTimeToAnswer(t *testing.T) {
+	issuer := servertest.NewReceiver(t)
+	f := start(t, servertest.FakeClock, withContract(t, "hasty", "extends = 'standard'\ntimeouts.answer = '200ms'"))
+	issuer.Answer(func(http.ResponseWriter, servertest.Webhook) { <-t.Context().Done() })
+	f.endpoint("/", `"contract":"hasty"`, `"oauth2":`+object(field("token_url", issuer.URL), `"client_id":"c","client_secret":"s"`))
+	contains(t, "error", f.attempted(f.publish("a", `{}`), 1).LastError, "did not answer in time")
+}
+
 func pemOf(kind string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 }

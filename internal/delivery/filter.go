@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/checker"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/interpreter"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -46,12 +46,12 @@ func compileFilter(source string) (*filter, error) {
 	if t := ast.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("gives a %s; it must give true or false, as data.amount > 100 does", t)
 	}
-	cost, err := env.EstimateCost(ast, typicalSizes{})
+	estimate, err := env.EstimateCost(ast, typicalSizes{})
 	if err != nil {
 		return nil, err
 	}
-	if cost.Max > maxFilterCost {
-		return nil, fmt.Errorf("too costly: up to %d steps, and the limit is %d; nest fewer loops", cost.Max, maxFilterCost)
+	if estimate.Max > maxFilterCost {
+		return nil, fmt.Errorf("too costly: up to %d steps, and the limit is %d; nest fewer loops", estimate.Max, maxFilterCost)
 	}
 	program, err := env.Program(ast, cel.CostLimit(maxFilterCost), cel.EvalOptions(cel.OptOptimize))
 	return &filter{program}, err
@@ -59,11 +59,11 @@ func compileFilter(source string) (*filter, error) {
 
 type typicalSizes struct{}
 
-func (typicalSizes) EstimateSize(checker.AstNode) *checker.SizeEstimate {
-	return &checker.SizeEstimate{Max: typicalSize}
+func (typicalSizes) EstimateSize(cost.AstNode) *cost.SizeEstimate {
+	return &cost.SizeEstimate{Max: typicalSize}
 }
 
-func (typicalSizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
+func (typicalSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
 	return nil
 }
 

@@ -135,3 +135,21 @@ func TestAFailingEndpointIsRestedUntilSomeoneActs(t *testing.T) {
 	f.change(e, `"description":"repaired"`)
 	f.await("status=succeeded&account=acme", 8)
 }
+
+func TestOneAccountsEndpointsCannotTakeAllByStartingToHang(t *testing.T) {
+	f := start(t, func(s *servertest.Server) { s.Config.Limits.MaxConnections = 8 })
+	for range 10 {
+		f.endpoint("/")
+	}
+	addEndpoint(f.Account("other", `{}`), f.receiver.URL+"/healthy")
+	publishOther := func() { f.Do("POST /v1/events", `{"account":"other","type":"a","data":{}}`).Want(http.StatusAccepted) }
+	f.publish("a", `{}`)
+	publishOther()
+	f.await("status=succeeded", 11)
+
+	f.hang(http.StatusOK, func(w servertest.Webhook) bool { return w.Path == "/" })
+	f.publish("a", `{}`)
+	publishOther()
+	f.await("status=succeeded&account=other", 2)
+	equal(t, "requests that had to time out first", len(f.deliveries("status=retrying")), 0)
+}

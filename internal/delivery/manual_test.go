@@ -39,7 +39,7 @@ func (f *fixture) bash(blocks []string, env ...string) string {
 	const strict = "set -euo pipefail\ncurl() { command curl -q -S --fail-with-body \"$@\"; }\n"
 	cmd := exec.CommandContext(f.t.Context(), "bash", "-c", strict+strings.Join(blocks, ""))
 	cmd.Dir = f.t.TempDir()
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "URL="+f.URL(), "ADMIN_KEY="+f.Key, "KEY="+f.acme.Key, "HOOK="+f.receiver.URL)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "URL=" + f.URL(), "ADMIN_KEY=" + f.Key, "KEY=" + f.acme.Key, "HOOK=" + f.receiver.URL}, env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		f.t.Fatalf("%v:\n%s", err, out)

@@ -17,7 +17,8 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const tokenTimeout = 15 * time.Second
+// errTokenTimeout makes a lane count as hanging, as its receiver's silence would.
+var errTokenTimeout = errors.New("no OAuth 2 token: the token URL did not answer in time")
 
 // tokens gets an endpoint's OAuth 2 tokens. Unlike [oauth2.ReuseTokenSource] it
 // can forget one, and attempts that wait together share a failure too.
@@ -38,20 +39,25 @@ func newTokens(o *wire.OAuth2, client *egress.Client) *tokens {
 	return t
 }
 
-func (t *tokens) get() (*oauth2.Token, error) {
+func (t *tokens) get(timeout time.Duration) (*oauth2.Token, error) {
 	if token := t.current.Load(); token.Valid() {
 		return token, nil
 	}
 	token, err, _ := t.fetches.Do("", func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, t.client.HTTP()), tokenTimeout)
+		ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, t.client.HTTP()), timeout)
 		defer cancel()
 		token, err := t.config.Token(ctx)
+		if err != nil && ctx.Err() != nil {
+			err = errTokenTimeout
+		}
 		t.current.Store(token)
 		return token, err
 	})
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text holds the answer's body, which may repeat the credentials.
 		return nil, fmt.Errorf("no OAuth 2 token: the token URL answered %d (%.60q)", refusal.Response.StatusCode, cmp.Or(refusal.ErrorCode, "no error code"))
+	} else if errors.Is(err, errTokenTimeout) {
+		return nil, err
 	} else if err != nil {
 		return nil, errors.New("no OAuth 2 token: " + egress.Explain(err))
 	}

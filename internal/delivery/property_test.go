@@ -94,6 +94,13 @@ func (w *world) answer(rw http.ResponseWriter, hook servertest.Webhook) {
 	w.accepted[v] = true
 }
 
+// fail sets the share of requests that the receiver refuses.
+func (w *world) fail(rate float64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failRate = rate
+}
+
 func (w *world) step() {
 	e := w.endpoints[[]string{"/plain", "/limited", "/ordered"}[w.random.IntN(3)]]
 	switch w.random.IntN(12) {
@@ -104,9 +111,7 @@ func (w *world) step() {
 	case 2, 3:
 		w.change(e, `"paused":false`)
 	case 4, 5:
-		w.mu.Lock()
-		w.failRate = []float64{0, 0.1, 0.3, 1}[w.random.IntN(4)]
-		w.mu.Unlock()
+		w.fail([]float64{0, 0.1, 0.3, 1}[w.random.IntN(4)])
 	default:
 		w.publishAtOnce(1 + w.random.IntN(3))
 	}
@@ -153,6 +158,7 @@ func (w *world) readFeed() {
 }
 
 func (w *world) check() {
+	w.fail(0.1) // an outage has to end, or the lanes rest ever longer
 	for _, e := range w.endpoints {
 		if get[wire.Endpoint](w.fixture, "/v1/endpoints/"+e.ID).Paused {
 			w.change(e, `"paused":false`)
