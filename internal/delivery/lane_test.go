@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/wire"
 )
 
 // hang has the receiver keep some requests open until release is called, and then answer them with a status.
@@ -152,4 +153,17 @@ func TestOneAccountsEndpointsCannotTakeAllByStartingToHang(t *testing.T) {
 	publishOther()
 	f.await("status=succeeded&account=other", 2)
 	equal(t, "requests that had to time out first", len(f.deliveries("status=retrying")), 0)
+}
+
+func TestDeletingAJobTakesItsWebhooksOutOfTheLane(t *testing.T) {
+	f := start(t)
+	f.endpoint("/", `"ordered":true`)
+	release := f.hang(http.StatusOK, func(servertest.Webhook) bool { return true })
+	before := f.publish("a", `{}`)
+	job := servertest.Decode[wire.Job](f.acme.Do("POST /v1/jobs", `{"input":{}}`))
+	after := f.publish("a", `{}`)
+	f.acme.Do("DELETE /v1/jobs/"+job.ID, "").Want(http.StatusNoContent)
+	release()
+	f.attempted(after, 1)
+	sameOrder(t, "webhooks", f.received("/"), []string{before, after})
 }
