@@ -3,6 +3,7 @@ package blob
 
 import (
 	"errors"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -26,10 +27,10 @@ func Open(dir string) (*Store, error) {
 // NewKey returns a key that has never been used. Keys sort by time.
 func NewKey() string { return uuid.Must(uuid.NewV7()).String() }
 
-// Put stores what r holds. When it returns nil the file survives a power loss;
+// Put stores what r holds, and writes it to hash too. When it returns nil the file survives a power loss;
 // otherwise nothing is left, and an error of r is returned as it is.
-func (s *Store) Put(key string, r io.Reader) (int64, error) {
-	return WriteFile(filepath.Join(s.dir, key), r)
+func (s *Store) Put(key string, r io.Reader, hash hash.Hash) error {
+	return writeFile(filepath.Join(s.dir, key), func(f *os.File) error { return pour(f, hash, r) })
 }
 
 // Get opens a file.

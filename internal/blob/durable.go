@@ -2,22 +2,19 @@ package blob
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 )
 
-// WriteFile makes a new private file from r, and syncs it and its folder. It leaves nothing if it fails.
-func WriteFile(path string, r io.Reader) (int64, error) {
+// writeFile makes a new private file, and syncs it and its folder. It leaves nothing if it fails.
+func writeFile(path string, fill func(*os.File) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	n, err := io.Copy(f, r)
-	if err == nil {
+	if err = fill(f); err == nil {
 		err = errors.Join(f.Sync(), syncDir(filepath.Dir(path)))
 	}
 	if closeErr := f.Close(); err == nil {
@@ -26,13 +23,17 @@ func WriteFile(path string, r io.Reader) (int64, error) {
 	if err != nil {
 		_ = os.Remove(path) // the first error is the one to report
 	}
-	return n, err
+	return err
 }
 
 // ReplaceFile writes a small private file so that a crash leaves all of it or none.
 func ReplaceFile(path, text string) error {
 	draft := path + "." + NewKey()
-	if _, err := WriteFile(draft, strings.NewReader(text)); err != nil {
+	err := writeFile(draft, func(f *os.File) error {
+		_, err := f.WriteString(text)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if err := os.Rename(draft, path); err != nil {

@@ -71,8 +71,10 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
+	// multipart reads 4 KiB at a time, which would be a system call each.
+	buffered := bufio.NewReaderSize(body, int(min(uint64(c.ContentLength), 64<<10))) // an unknown length is -1
 	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
-	if err := c.readParts(form, multipart.NewReader(strictEnd(body), params["boundary"]), files); err != nil {
+	if err := c.readParts(form, multipart.NewReader(strictEnd(buffered), params["boundary"]), files); err != nil {
 		form.Discard()
 		return nil, err
 	}

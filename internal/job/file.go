@@ -42,14 +42,15 @@ type Staged struct {
 func (s *Service) Stage(field string, r io.Reader) (*Staged, error) {
 	limit := s.Config.Limits.MaxFileSize
 	f, hash := &Staged{row: store.File{Key: blob.NewKey()}, began: time.Now()}, sha256.New()
-	r = io.TeeReader(&limited{r, int64(limit), func() error { return problem.TooLarge(field, limit, "--max-file-size") }}, hash)
+	r = &limited{r, int64(limit), func() error { return problem.TooLarge(field, limit, "--max-file-size") }}
 	head, err := io.ReadAll(io.LimitReader(r, maxInline+1))
 	switch {
 	case err != nil:
 	case len(head) <= maxInline:
 		f.row.Inline, f.row.Data = true, head
+		hash.Write(head)
 	default:
-		_, err = s.Blobs.Put(f.row.Key, io.MultiReader(bytes.NewReader(head), r))
+		err = s.Blobs.Put(f.row.Key, io.MultiReader(bytes.NewReader(head), r), hash)
 	}
 	if err != nil {
 		return nil, err
