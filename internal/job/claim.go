@@ -30,7 +30,9 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	s.addIdle(queue, 1)
 	defer s.addIdle(queue, -1)
 	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
-		claims, err = s.claimUpTo(ctx, queue, limit)
+		claims, err = store.Decide(s.Store, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
+			return s.claim(ctx, tx, queue, limit)
+		})
 		return len(claims) > 0, err
 	})
 	if ctx.Err() != nil { // the worker has gone, and will never hear of these
@@ -42,37 +44,16 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	return claims, err
 }
 
-// claimUpTo writes again after passing jobs over, since only the next write sees the line without their account.
-func (s *Service) claimUpTo(ctx context.Context, queue string, limit int) (claims []wire.Claim, err error) {
-	for passedOver := true; passedOver && len(claims) < limit; {
-		var more []wire.Claim
-		err := s.Store.Write(store.Scope{Queues: []string{queue}}, func(tx *store.Tx) (err error) {
-			more, passedOver, err = s.claim(ctx, tx, queue, limit-len(claims))
-			return err
-		})
-		if err == nil {
-			claims = append(claims, more...)
-		} else if len(claims) == 0 { // otherwise what has been leased must reach the worker
-			return nil, err
-		}
-		passedOver = passedOver && err == nil && len(more) > 0
-	}
-	return claims, nil
-}
-
-func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, passedOver bool, err error) {
+func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, err error) {
 	if ensureQueue(tx, queue).Waiting == 0 || ctx.Err() != nil {
-		return nil, false, nil //nolint:nilerr // a claim that nobody waits for is not a failure
+		return nil, nil //nolint:nilerr // a claim that nobody waits for is not a failure
 	}
 	line, err := tx.NextInLine(ctx, queue, limit)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	for i := range line {
 		j := &line[i]
-		if a, _ := tx.Account(j.Account); a.MaxRunning != store.Unlimited && a.Running >= a.MaxRunning {
-			continue
-		}
 		l := newLease(j.ID)
 		j.LeaseHash, j.Started, j.RunStarted = l.hash(), cmp.Or(j.Started, tx.Now()), tx.Now()
 		j.Runs++
@@ -80,11 +61,11 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 		terms := s.renew(j, tx.Now())
 		v, err := s.announce(tx, j, wire.JobRunning)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), LeaseTerms: terms})
 	}
-	return claims, len(claims) < len(line), nil
+	return claims, nil
 }
 
 // Reaping is the background work that takes jobs from workers that are silent or out of time.

@@ -27,11 +27,11 @@ type Sweeper struct {
 
 // Chores returns all of it.
 func (s Sweeper) Chores() []chore.Chore {
-	every := min(s.Keep/4+1, 10*time.Second)
 	return []chore.Chore{
-		{Name: "expire jobs", Every: every, Step: s.expireJobs},
-		{Name: "expire events", Every: every, Step: s.expireEvents()},
+		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: s.expireJobs},
+		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: s.expireEvents()},
 		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
+		{Name: "expire streams", Every: time.Hour, Step: s.expireStreams()},
 		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
 		{Name: "sweep orphans", Every: time.Hour, Step: s.sweepOrphans()},
 	}
@@ -47,10 +47,14 @@ func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
 	})
 }
 
-// expireEvents walks the events that are old enough. It looks outside the writer
-// first, since a long backlog makes many old events that must stay.
+// expireEvents follows the events as they grow old enough. A long backlog makes
+// many that must stay, so it looks outside the writer first, and goes back to
+// those only now and then.
 func (s Sweeper) expireEvents() func(context.Context) (bool, error) {
-	var after int64
+	var (
+		after    int64
+		goBackAt store.Instant
+	)
 	return func(ctx context.Context) (bool, error) {
 		cutoff := s.Store.Now().Add(-s.Keep)
 		page, err := s.Store.OldEvents(ctx, after, cutoff, chunk)
@@ -67,10 +71,16 @@ func (s Sweeper) expireEvents() func(context.Context) (bool, error) {
 				return err
 			})
 		}
-		if after = 0; page.More && err == nil {
+		if err != nil {
+			return false, err
+		}
+		if len(page.Rows) > 0 {
 			after = page.Rows[len(page.Rows)-1].Seq
 		}
-		return page.More, err
+		if now := s.Store.Now(); !page.More && now >= goBackAt {
+			after, goBackAt = 0, now.Add(min(s.Keep/4, time.Minute))
+		}
+		return page.More, nil
 	}
 }
 
@@ -88,6 +98,14 @@ func removeEvents(tx *store.Tx, events []*store.OldEvent) {
 			a.Trimmed = seq
 			tx.PutAccount(a)
 		}
+	}
+}
+
+func (s Sweeper) expireStreams() func(context.Context) (bool, error) {
+	var after int64
+	return func(ctx context.Context) (more bool, err error) {
+		after, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (int64, error) { return tx.DeleteEmptyStreams(ctx, after, chunk) })
+		return after != 0, err
 	}
 }
 

@@ -56,7 +56,7 @@ func (tx *Tx) PutAccount(a Account) { tx.accounts.put(a) }
 // DeleteAccount removes an account whose jobs and events are gone. Its usage stays.
 func (tx *Tx) DeleteAccount(id string) {
 	tx.accounts.set(id, nil)
-	for _, table := range []string{"tallies", "receipts", "replays"} {
+	for _, table := range []string{"tallies", "receipts", "replays", "streams"} {
 		tx.exec("DELETE FROM "+table+" WHERE account = ?", id)
 	}
 }

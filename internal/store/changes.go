@@ -64,6 +64,7 @@ const maxLasting = 20_000
 // A slot's rows are nil where there is no row. They are replaced, never changed.
 type slot[K comparable, R any] struct {
 	key            K
+	stored         *R // as the database has it
 	accepted, now  *R
 	drafted, dirty bool
 }
@@ -73,13 +74,21 @@ func (k *keyed[K, R]) init(tx *Tx, t *table[K, R], lasting bool) {
 }
 
 func (k *keyed[K, R]) remember(key K, row *R) *slot[K, R] {
-	s := &slot[K, R]{key: key, accepted: row, now: row}
+	s := &slot[K, R]{key: key, stored: row, accepted: row, now: row}
 	k.known[key] = s
 	return s
 }
 
 // get returns a copy of the row.
 func (k *keyed[K, R]) get(key K) (row R, ok bool) {
+	if now := k.peek(key); now != nil {
+		return *now, true
+	}
+	return row, false
+}
+
+// peek returns the row itself, which must not be changed, or nil.
+func (k *keyed[K, R]) peek(key K) *R {
 	s := k.known[key]
 	if s == nil {
 		// A row that is not known has no change waiting, so there is nothing to flush first.
@@ -87,10 +96,7 @@ func (k *keyed[K, R]) get(key K) (row R, ok bool) {
 		k.tx.fail(err)
 		s = k.remember(key, loaded)
 	}
-	if s.now == nil {
-		return row, false
-	}
-	return *s.now, true
+	return s.now
 }
 
 // adopt returns the present state of rows that a query has just found.
@@ -118,9 +124,7 @@ func (k *keyed[K, R]) put(row R) { k.set(k.table.keyOf(&row), &row) }
 
 // set replaces a row, or with nil deletes it.
 func (k *keyed[K, R]) set(key K, row *R) {
-	if k.known[key] == nil {
-		k.get(key)
-	}
+	k.peek(key)
 	s := k.known[key]
 	s.now = row
 	if !s.drafted {
@@ -148,9 +152,10 @@ func (k *keyed[K, R]) settle(accepted bool) {
 func (k *keyed[K, R]) flush(c *connection) error {
 	for _, s := range k.dirty {
 		s.dirty = false
-		if err := k.table.save(c, s.key, s.accepted); err != nil {
+		if err := k.table.save(c, s.key, s.stored, s.accepted); err != nil {
 			return err
 		}
+		s.stored = s.accepted
 	}
 	k.dirty = slices.Delete(k.dirty, 0, len(k.dirty))
 	return nil

@@ -82,7 +82,7 @@ func insertDeliveries(c *connection, all []*Delivery) error {
 			return err
 		}
 	}
-	return nil
+	return insertStreams(c, all)
 }
 
 // Outcome moves a delivery on, by an attempt or, if Attempt.Number is 0, without one.

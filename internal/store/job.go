@@ -78,12 +78,6 @@ func (tx *Tx) findJobs(ctx context.Context, limit int, clauses string, args ...a
 	return tx.jobs.adopt(p.Rows), err
 }
 
-// NextInLine returns a queue's first waiting jobs, passing over accounts that run all they may.
-func (tx *Tx) NextInLine(ctx context.Context, queue string, limit int) ([]Job, error) {
-	return tx.findJobs(ctx, limit, `INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ?
-		AND account NOT IN (SELECT id FROM accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue)
-}
-
 const unadmitted = "INDEXED BY jobs_unadmitted WHERE ticket = 0 AND finished = 0 AND status = ?"
 
 // HeldJobs returns an account's oldest jobs in quota_pending.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -22,11 +23,9 @@ type DeliveryFilter struct {
 	Endpoint, Event, Job ID
 }
 
-const loggedFrom = `SELECT deliveries.event, lane, deliveries.salt, deliveries.account, deliveries.type, deliveries.contract, callback, url,
-	status, due, failures, note, number, deliveries.at, duration, status_code, error, response,
-	e.salt, e.at, CASE WHEN e.job > 0 THEN e.subject ELSE '' END FROM deliveries `
-
-const loggedJoin = " CROSS JOIN events e ON e.seq = deliveries.event "
+const loggedColumns = `SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.url,
+	d.status, d.due, d.failures, d.note, d.number, d.at, d.duration, d.status_code, d.error, d.response,
+	e.salt, e.at, CASE WHEN e.job > 0 THEN e.subject ELSE '' END `
 
 func loggedFields(l *Logged) []any {
 	return append(deliveries.fields(&l.Delivery), &l.EventSalt, &l.EventAt, &l.Job)
@@ -34,7 +33,8 @@ func loggedFields(l *Logged) []any {
 
 // Delivery returns a delivery.
 func (r Reader) Delivery(ctx context.Context, id ID) (*Logged, error) {
-	p, err := scan(ctx, r, loggedFields, nil, 1, loggedFrom+loggedJoin+"WHERE event = ? AND deliveries.salt = ?", id.Seq, id.Salt)
+	p, err := scan(ctx, r, loggedFields, nil, 1,
+		loggedColumns+"FROM deliveries d CROSS JOIN events e ON e.seq = d.event WHERE d.event = ? AND d.salt = ?", id.Seq, id.Salt)
 	if len(p.Rows) == 0 {
 		return nil, err
 	}
@@ -43,18 +43,8 @@ func (r Reader) Delivery(ctx context.Context, id ID) (*Logged, error) {
 
 // Deliveries lists deliveries, newest first.
 func (r Reader) Deliveries(ctx context.Context, f DeliveryFilter, w Window) (Page[Logged], error) {
-	after := w.After
-	w.After = Position{}
-	from, to := w.newestFirst()
-	if after.Seq != 0 {
-		to = min(to, after.Seq)
-	}
-	index, match, err := r.searchLog(ctx, f, from, to)
-	if err != nil {
-		return Page[Logged]{}, err
-	}
-	match.add("(event <> ? OR lane < ?)", after.Seq, after.Lane)
-	return scan(ctx, r, loggedFields, nil, w.Limit, loggedFrom+index+loggedJoin+match.String()+" ORDER BY event DESC, lane DESC", match.args...)
+	found, args := searchLog(f, w, true)
+	return scan(ctx, r, loggedFields, nil, w.Limit, loggedColumns+found+" CROSS JOIN events e ON e.seq = d.event ORDER BY f.event DESC, f.lane DESC", args...)
 }
 
 // Listed is where a delivery is, and whose.
@@ -65,16 +55,9 @@ type Listed struct {
 
 // DeliveriesAfter lists deliveries, oldest first.
 func (r Reader) DeliveriesAfter(ctx context.Context, f DeliveryFilter, w Window) (Page[Listed], error) {
-	after := w.After
-	w.After = Position{}
-	from, to := w.newestFirst()
-	index, match, err := r.searchLog(ctx, f, max(from, after.Seq), to)
-	if err != nil {
-		return Page[Listed]{}, err
-	}
-	match.add("(event <> ? OR lane > ?)", after.Seq, after.Lane)
+	found, args := searchLog(f, w, false)
 	fields := func(l *Listed) []any { return []any{&l.Seq, &l.Lane, &l.Account} }
-	return scan(ctx, r, fields, nil, w.Limit, "SELECT event, lane, account FROM deliveries "+index+" "+match.String()+" ORDER BY event, lane", match.args...)
+	return scan(ctx, r, fields, nil, w.Limit, "SELECT d.event, d.lane, d.account "+found+" ORDER BY f.event, f.lane", args...)
 }
 
 // DeliveriesOf returns all deliveries of an event.
@@ -83,29 +66,63 @@ func (r Reader) DeliveriesOf(ctx context.Context, event ID) ([]*Logged, error) {
 	return p.Rows, err
 }
 
-// searchLog returns the index and the terms for a filter within a range of events.
-func (r Reader) searchLog(ctx context.Context, f DeliveryFilter, from, to int64) (index string, match *where, err error) {
-	var s search
-	s.equal("deliveries.account", f.Account, "deliveries_by_account")
-	s.equal("deliveries.type", f.Type, "deliveries_by_type")
-	if f.Endpoint != (ID{}) {
-		s.by("deliveries_by_lane", "lane = ?", f.Endpoint.Seq)
+// searchLog returns a FROM clause with the keys f and the rows d of one page, and one more.
+func searchLog(f DeliveryFilter, w Window, newestFirst bool) (clause string, args []any) {
+	source, match := f.source()
+	after := w.After
+	w.After = Position{}
+	from, to := w.newestFirst()
+	order, beyond := "", "d.lane > ?"
+	if newestFirst {
+		order, beyond = " DESC", "d.lane < ?"
+		to = min(to, cmp.Or(after.Seq, to))
+	} else {
+		from = max(from, after.Seq)
 	}
-	if f.Status == wire.DeliverySucceeded {
-		s.add("status = 'succeeded'")
-	} else if f.Status != "" {
-		s.by("deliveries_by_status", "status <> 'succeeded' AND status = ?", f.Status)
+	match.add("d.event BETWEEN ? AND ? AND (d.event <> ? OR "+beyond+")", from, to, after.Seq, after.Lane)
+	return "FROM (SELECT d.event, d.lane FROM " + source + " " + match.String() + " ORDER BY d.event" + order + ", d.lane" + order +
+		" LIMIT ?) f CROSS JOIN deliveries d ON d.event = f.event AND d.lane = f.lane", append(match.args, min(w.Limit, math.MaxInt32)+1)
+}
+
+// source picks the way to a filter's deliveries. Each way has them in the order of
+// their events, in one run or in a run for each stream. Under a LIMIT, SQLite leaves
+// a run at its first row that does not make the page, so a page costs a seek for
+// each stream and never a scan of what is in them.
+func (f DeliveryFilter) source() (from string, match *where) {
+	narrow := func(table string, w *where) *where {
+		addIf(w, table+".account = ?", f.Account)
+		addIf(w, table+".lane = ?", f.Endpoint.Seq)
+		addIf(w, table+".type = ?", f.Type)
+		return w
+	}
+	failed := f.Status == wire.DeliveryRetrying || f.Status == wire.DeliveryAbandoned
+	match = narrow("s", new(where))
+	switch byStream := len(match.terms) > 0; {
+	case f.Event != (ID{}) || f.Job != (ID{}):
+		from, match = "deliveries d NOT INDEXED", narrow("d", new(where)) // the primary key alone
+	case f.Status == wire.DeliveryPending:
+		from = "(SELECT DISTINCT lane FROM streams s " + match.String() + ") s CROSS JOIN deliveries d INDEXED BY deliveries_due ON d.lane = s.lane"
+		match.terms = []string{"d.due = 0 AND d.due >= 0"}
+		addIf(match, "d.type = ?", f.Type)
+	case byStream && failed:
+		from = "streams s CROSS JOIN deliveries d INDEXED BY deliveries_failed_by_stream ON d.lane = s.lane AND d.type = s.type"
+	case byStream:
+		from = "streams s CROSS JOIN deliveries d INDEXED BY deliveries_by_stream ON d.lane = s.lane AND d.type = s.type"
+	case failed:
+		from = "deliveries d INDEXED BY deliveries_failed"
+	default:
+		from = "deliveries d NOT INDEXED"
+	}
+	if failed {
+		match.add("d.status = '" + string(f.Status) + "'") // only a literal shows that a partial index applies
+	} else {
+		addIf(match, "d.status = ?", f.Status)
 	}
 	if f.Event != (ID{}) {
-		s.add("event IN (SELECT seq FROM events "+byID+")", f.Event.Seq, f.Event.Salt)
+		match.add("d.event IN (SELECT seq FROM events "+byID+")", f.Event.Seq, f.Event.Salt)
 	}
 	if f.Job != (ID{}) {
-		s.add("event IN (SELECT seq FROM events WHERE "+ofJob+")", f.Job.Seq, f.Job.String())
+		match.add("d.event IN (SELECT seq FROM events WHERE "+ofJob+")", f.Job.Seq, f.Job.String())
 	}
-	s.add("event BETWEEN ? AND ?", from, to)
-	if f.Event != (ID{}) || f.Job != (ID{}) {
-		return "NOT INDEXED", &s.where, nil // the primary key alone
-	}
-	index, err = s.sparsest(ctx, r, "deliveries", "event", from, to)
-	return index, &s.where, err
+	return from, match
 }

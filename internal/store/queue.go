@@ -51,6 +51,9 @@ type lineMove struct {
 // MoveLine records that a ticket has joined its queue's line (+1) or left it (-1).
 func (tx *Tx) MoveLine(queue string, ticket, delta int64) {
 	tx.lineMoves.add(lineMove{queue, ticket, delta})
+	if delta > 0 && ticket <= tx.lines[queue].last {
+		delete(tx.lines, queue) // a job that runs again has come back ahead of them
+	}
 }
 
 func countLineMoves(c *connection, moves []lineMove) error {
@@ -96,6 +99,7 @@ func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue,
 
 // SignalQueues wakes the waiting claims of every queue that has jobs in line.
 func (tx *Tx) SignalQueues() {
+	clear(tx.lines) // they passed over accounts that may run again now
 	names, err := values[string](context.Background(), tx.Read, "SELECT name FROM queues WHERE waiting > 0")
 	tx.fail(err)
 	for _, name := range names {

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 //go:embed migrations/*.sql
@@ -22,6 +22,8 @@ const readConnections = 8
 
 // openSQLite returns the writer's one connection and the pool of readers.
 func openSQLite(ctx context.Context, path string) (writes, readers *sql.DB, err error) {
+	// fdatasync spares the file's timestamps and nothing else. A system that lacks it keeps fsync.
+	_, _ = sqlite.Fdatasync(true)
 	// SQLite would make the file readable by all, and gives its log the file's mode.
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

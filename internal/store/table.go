@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -30,8 +32,8 @@ type table[K comparable, R any] struct {
 	// weigh gives the bytes of a row that can be large, which pages are bounded by.
 	weigh func(*R) int
 
-	keyNames                   []string
-	from, byKey, upsert, erase string
+	keyNames                         []string
+	name, from, byKey, upsert, erase string
 }
 
 func define[K comparable, R any](name string, keys int, t table[K, R]) *table[K, R] {
@@ -42,7 +44,7 @@ func define[K comparable, R any](name string, keys int, t table[K, R]) *table[K,
 			assignments = append(assignments, c.name+" = excluded."+c.name)
 		}
 	}
-	t.keyNames = names[:keys]
+	t.name, t.keyNames = name, names[:keys]
 	t.from = "SELECT " + name + "." + strings.Join(names, ", "+name+".") + " FROM " + name + " "
 	t.byKey = "WHERE " + strings.Join(t.keyNames, " = ? AND ") + " = ?"
 	t.erase = "DELETE FROM " + name + " " + t.byKey
@@ -67,12 +69,35 @@ func keyArgs[K comparable](key K) []any {
 	return []any{key}
 }
 
-// save writes a row, or with nil deletes it.
-func (t *table[K, R]) save(c *connection, key K, r *R) error {
-	if r == nil {
+// save takes a row from one state to another, where nil is no row. It writes only
+// the columns that differ, since SQLite rewrites the indexes of all that an UPDATE names.
+func (t *table[K, R]) save(c *connection, key K, from, to *R) error {
+	if to == nil {
 		return c.exec(t.erase, keyArgs(key)...)
 	}
-	return c.exec(t.upsert, t.fields(r)...)
+	if from == nil {
+		return c.exec(t.upsert, t.fields(to)...)
+	}
+	var args []any
+	update, old := []byte("UPDATE "+t.name+" SET"), t.columns(from)
+	for i, column := range t.columns(to) {
+		if !sameValue(column.field, old[i].field) {
+			update, args = append(append(append(update, ' '), column.name...), " = ?,"...), append(args, column.field)
+		}
+	}
+	if len(args) == 0 {
+		return nil
+	}
+	update[len(update)-1] = ' '
+	return c.exec(string(update)+t.byKey, append(args, keyArgs(key)...)...)
+}
+
+func sameValue(a, b any) bool {
+	if blob, ok := a.(*[]byte); ok {
+		other := *b.(*[]byte)
+		return bytes.Equal(*blob, other) && (*blob == nil) == (other == nil)
+	}
+	return reflect.ValueOf(a).Elem().Equal(reflect.ValueOf(b).Elem())
 }
 
 func (t *table[K, R]) insert(c *connection, rows []R) error {

@@ -40,6 +40,7 @@ type Tx struct {
 	statements appended[statement]
 	rows       []changes // all of the above, in the order of flushing
 
+	lines   map[string]line
 	hooks   appended[func()]
 	signals appended[Topic]
 }
@@ -50,7 +51,7 @@ type statement struct {
 }
 
 func newTx(s *Store, conn *sql.Conn) *Tx {
-	tx := &Tx{store: s, conn: &connection{conn, map[string]*sql.Stmt{}}}
+	tx := &Tx{store: s, lines: map[string]line{}, conn: &connection{conn, map[string]*sql.Stmt{}}}
 	tx.Read = Reader{tx.query}
 	// Only this writer changes the file, so its small, hot rows stay known between batches.
 	tx.accounts.init(tx, accounts, true)
@@ -126,6 +127,7 @@ func (tx *Tx) fail(err error) {
 func (tx *Tx) begin(batch []*write) {
 	tx.failure = tx.conn.exec("BEGIN IMMEDIATE")
 	tx.now = tx.store.Now()
+	clear(tx.lines)
 	var all Scope
 	for _, wr := range batch {
 		all.Accounts = append(all.Accounts, wr.scope.Accounts...)

@@ -204,10 +204,20 @@ CREATE TABLE deliveries (
     PRIMARY KEY (event, lane)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX deliveries_due ON deliveries (lane, due, event) WHERE due >= 0;
-CREATE INDEX deliveries_by_lane ON deliveries (lane, event);
-CREATE INDEX deliveries_by_account ON deliveries (account, event);
-CREATE INDEX deliveries_by_type ON deliveries (type, event);
-CREATE INDEX deliveries_by_status ON deliveries (status, event) WHERE status <> 'succeeded';
+CREATE INDEX deliveries_by_stream ON deliveries (lane, type, event);
+CREATE INDEX deliveries_failed ON deliveries (status, event) WHERE status = 'retrying' OR status = 'abandoned';
+CREATE INDEX deliveries_failed_by_stream ON deliveries (lane, type, status, event) WHERE status = 'retrying' OR status = 'abandoned';
+
+-- A stream is the deliveries of one type in one lane. The log is searched by
+-- merging streams, so one index serves account, endpoint and type in any mix.
+CREATE TABLE streams (
+    lane    INTEGER NOT NULL,
+    type    TEXT NOT NULL,
+    account TEXT NOT NULL,
+    UNIQUE (lane, type)
+) STRICT;
+CREATE INDEX streams_by_account ON streams (account, lane, type);
+CREATE INDEX streams_by_type ON streams (type, lane);
 
 CREATE TABLE attempts (
     event       INTEGER NOT NULL,
