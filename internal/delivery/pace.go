@@ -10,6 +10,11 @@ import (
 const (
 	firstWindow = 8
 	maxWindow   = 256
+	// A window grows no further than would carry a request in this time at the
+	// receiver's best speed. More would only add connections that wait for the CPU.
+	perRequest = 25 * time.Microsecond
+	// bestFor is how long that best speed is believed.
+	bestFor = 10 * time.Second
 	// patience is the least time without an answer after which a lane counts as hanging.
 	patience = time.Second
 
@@ -31,6 +36,9 @@ type pace struct {
 	took  time.Duration
 	heard time.Time
 
+	best   time.Duration
+	bestAt time.Time
+
 	failures     int
 	failingSince time.Time
 	restUntil    time.Time
@@ -44,9 +52,13 @@ func (p *pace) learn(a egress.Answer, now time.Time, took time.Duration, busy bo
 	}
 	if succeeded(a) {
 		p.failures, p.restUntil = 0, time.Time{}
-		if busy {
-			p.window = min(p.window+1, maxWindow)
+		if took < p.best || now.Sub(p.bestAt) > bestFor {
+			p.best, p.bestAt = took, now
 		}
+		if busy {
+			p.window++
+		}
+		p.window = min(p.window, max(int(p.best/perRequest), 2*firstWindow), maxWindow)
 		return
 	}
 	if a.TimedOut || a.Status == http.StatusTooManyRequests || a.Status >= http.StatusInternalServerError {

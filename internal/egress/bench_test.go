@@ -21,7 +21,7 @@ func BenchmarkPost(b *testing.B) {
 
 	guarded := must(New(Options{AllowNetworks: prefixes("127.0.0.1/32")}))
 	defer guarded.Close()
-	standard := &http.Client{Timeout: defaultAnswerTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: maxIdlePerRoute}}
+	standard := &http.Client{Timeout: defaultAnswerTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	defer standard.CloseIdleConnections()
 
 	run := func(name string, post func() (status int)) {

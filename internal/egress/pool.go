@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	maxIdlePerRoute = 256 // a lane's greatest concurrency
 	// idleTimeout is under the minute after which many load balancers hang up.
 	idleTimeout = 50 * time.Second
 )
@@ -55,12 +54,11 @@ func (p *pool) put(c *conn) {
 func (p *pool) add(c *conn) (surplus *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	idle := p.byRoute[c.route]
-	if p.closed || len(idle) >= maxIdlePerRoute {
+	if p.closed {
 		return c
 	}
 	c.idleSince, c.place = time.Now(), p.byAge.PushBack(c)
-	p.byRoute[c.route] = append(idle, c)
+	p.byRoute[c.route] = append(p.byRoute[c.route], c)
 	if p.sweeper == nil {
 		p.sweeper = time.AfterFunc(idleTimeout, p.sweep)
 	}
