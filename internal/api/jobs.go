@@ -106,6 +106,9 @@ func (a *api) stream(c *call) error {
 	var last []byte
 	quiet := 0
 	err := a.Jobs.Follow(c.Context(), c.Who, c.ID(), func(j wire.Job) error {
+		if _, err := a.Accounts.Authenticate(c.Context(), c.Token()); err != nil {
+			return err // a stream ends with its key
+		}
 		data, err := json.Marshal(j, wire.Options)
 		if err != nil {
 			return err
