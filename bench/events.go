@@ -12,20 +12,18 @@ import (
 const fullLoad = 250_000
 
 func (b *bench) measureOnDemand() {
-	b.relayRate = sync.OnceValue(func() float64 {
-		s := b.startRelay()
-		defer s.close()
-		perSecond := b.publish(s, load{events: scaled(fullLoad)}).perSecond
-		note("The relay, which stores nothing", rate(perSecond), "")
-		return perSecond
+	b.relay = sync.OnceValue(func() result {
+		r := b.measure(b.startRelay(), load{events: scaled(fullLoad)})
+		note("The relay, which stores nothing", "", r.String())
+		return r
 	})
-	b.firstRow = sync.OnceValue(func() float64 {
-		s := b.startWithAccounts()
-		defer s.close()
-		perSecond := b.publish(s, load{name: "single", events: scaled(fullLoad)}).perSecond
-		b.firstRowMemory = s.memory("VmHWM")
-		return perSecond
-	})
+	b.firstRow = sync.OnceValue(func() result { return b.measure(b.startWithAccounts(), load{name: "single", events: scaled(fullLoad)}) })
+}
+
+// measure is one load on a server that has no further use.
+func (b *bench) measure(s *server, l load) result {
+	defer s.close()
+	return b.publish(s, l)
 }
 
 // startWithAccounts runs a server with the usual ten accounts, which have an endpoint each.
@@ -36,27 +34,24 @@ func (b *bench) startWithAccounts(args ...string) *server {
 }
 
 func (b *bench) single() {
-	relay := b.relayRate()
-	row("One event a request, of the relay", b.firstRow()/relay, atLeast(0.6, percent), rate(b.firstRow()))
-	row("  memory at its peak", b.firstRowMemory, atMost(120, mib), "")
+	relay, r := b.relay(), b.firstRow()
+	row("One event a request, of the relay", r.perSecond/relay.perSecond, atLeast(0.6, percent), r.String())
+	row("  memory at its peak", r.memory, atMost(120, mib), "")
 }
 
 func (b *bench) batches() {
-	relay := b.relayRate()
-	s := b.startWithAccounts()
-	defer s.close()
-	perSecond := b.publish(s, load{name: "batch", events: scaled(2 * fullLoad), batch: 100, publishers: 16}).perSecond
-	row("Batches of 100, of the relay", perSecond/relay, atLeast(0.85, percent), rate(perSecond))
-	row("  memory at its peak", s.memory("VmHWM"), atMost(120, mib), "")
+	relay := b.relay()
+	r := b.measure(b.startWithAccounts(), load{name: "batch", events: scaled(2 * fullLoad), batch: 100, publishers: 16})
+	row("Batches of 100, of the relay", r.perSecond/relay.perSecond, atLeast(0.85, percent), r.String())
+	row("  memory at its peak", r.memory, atMost(120, mib), "")
 }
 
 func (b *bench) latency() {
 	// Long enough for the hanging requests to time out and be tried again.
 	steady := load{events: scaled(500 * 22), perSecond: 500, publishers: 32}
 	p99 := func(s *server) (time.Duration, string) {
-		defer s.close()
-		lags := b.publish(s, steady).lags
-		return quantile(lags, 0.99), fmt.Sprintf("p99 %s, p50 %s, %s", millis(quantile(lags, 0.99)), millis(quantile(lags, 0.5)), mib(s.memory("VmHWM")))
+		r := b.measure(s, steady)
+		return quantile(r.lags, 0.99), fmt.Sprintf("p99 %s, p50 %s, %s", millis(quantile(r.lags, 0.99)), millis(quantile(r.lags, 0.5)), mib(r.memory))
 	}
 	relay, detail := p99(b.startRelay())
 	note("The relay at 500 events/s", "", detail)
@@ -81,10 +76,8 @@ func (b *bench) slowReceiver() {
 // likeFirstRow measures a load against the first row.
 func (b *bench) likeFirstRow(work string, l load, start func() *server) {
 	first := b.firstRow()
-	s := start()
-	defer s.close()
-	perSecond := b.publish(s, l).perSecond
-	row(work+", of the first row", perSecond/first, atLeast(0.7, percent), rate(perSecond)+", "+mib(s.memory("VmHWM")))
+	r := b.measure(start(), l)
+	row(work+", of the first row", r.perSecond/first.perSecond, atLeast(0.7, percent), r.String())
 }
 
 func (b *bench) https() {
@@ -121,10 +114,8 @@ func (b *bench) fanOut() {
 
 func (b *bench) largeEvents() {
 	first := b.firstRow()
-	s := b.startWithAccounts()
-	defer s.close()
-	perSecond := b.publish(s, load{name: "large", events: scaled(15_000), size: 100 << 10}).perSecond
-	row("100 KiB events, time of the first row's", first/perSecond, atMost(15, times), rate(perSecond)+", "+mib(s.memory("VmHWM")))
+	r := b.measure(b.startWithAccounts(), load{name: "large", events: scaled(15_000), size: 100 << 10})
+	row("100 KiB events, time of the first row's", first.perSecond/r.perSecond, atMost(15, times), r.String())
 }
 
 // backlog leaves a million deliveries waiting for receivers that hang, and then crashes the server.

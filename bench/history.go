@@ -10,7 +10,7 @@ import (
 
 // history measures a store of five million deliveries against one of ten thousand.
 func (b *bench) history() {
-	first := b.firstRow()
+	first := b.firstRow().perSecond
 	small := b.startWithAccounts()
 	defer small.close()
 	smallPages := b.fill(small, func() { b.publish(small, load{events: 10_000}) })
@@ -39,12 +39,12 @@ func (b *bench) history() {
 
 	large.stop()
 	large.resume("--retention", time.Since(began).String())
-	perSecond := b.publish(large, steady).perSecond
+	r := b.publish(large, steady)
 	for e, err := range large.api.Events(ctx, wire.EventFilter{Span: wire.Span{Until: wire.At(began.Add(timeFor(steady.events, first) / 2))}}) {
 		check(err)
 		failf("retention fell behind: the event of %s is still there", e.Timestamp)
 	}
-	row("With 5,000,000 stored, of the first row", perSecond/first, atLeast(0.8, percent), rate(perSecond)+", while the oldest expire")
+	row("5,000,000 stored and expiring, of the first row", r.perSecond/first, atLeast(0.8, percent), r.String())
 }
 
 func timeFor(events int, perSecond float64) time.Duration {

@@ -23,7 +23,7 @@ func submitJobs(s *server, n int) {
 }
 
 func (b *bench) jsonJobs() {
-	relay := b.relayRate()
+	relay := b.relay().perSecond
 	s := b.startWithAccounts()
 	defer s.close()
 	defer s.profile("jobs")()

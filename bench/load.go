@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"sync/atomic"
@@ -32,8 +33,16 @@ type load struct {
 
 type result struct {
 	perSecond float64
+	// cpu is the server's, per delivery.
+	cpu time.Duration
+	// memory is the server's peak.
+	memory float64
 	// lags run from when each event was due to be published until it arrived.
 	lags []time.Duration
+}
+
+func (r result) String() string {
+	return fmt.Sprintf("%s, %.0f µs of CPU each, %s", rate(r.perSecond), r.cpu.Seconds()*1e6, mib(r.memory))
 }
 
 // prose is text with no pattern that a store could take advantage of.
@@ -55,7 +64,7 @@ func (b *bench) publish(s *server, l load) (r result) {
 		t = b.receiver.expect(l.events, l.copies, byPath)
 	}
 	began, text := time.Now(), prose(l.size-len(`{"mark":100000,"text":""}`))
-	sent := make([]time.Time, l.events)
+	sent, cpu := make([]time.Time, l.events), s.cpu()
 	req := jsonRequest("POST /v1/events")
 	if l.batch > 1 {
 		req.route += "/batch"
@@ -74,6 +83,7 @@ func (b *bench) publish(s *server, l load) (r result) {
 		return r
 	}
 	r.perSecond = t.wait(!s.relay)
+	r.cpu, r.memory = (s.cpu()-cpu)/time.Duration(len(t.arrived)), s.memory("VmHWM")
 	for i := 0; l.perSecond > 0 && i < l.events; i++ {
 		r.lags = append(r.lags, time.Duration(t.arrived[i].Load())-sent[i].Sub(t.began))
 	}

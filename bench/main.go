@@ -53,8 +53,7 @@ type bench struct {
 	dir      string
 	receiver *receiver
 	// The figures that others are compared with, each measured when first needed.
-	relayRate, firstRow func() float64
-	firstRowMemory      float64
+	relay, firstRow func() result
 }
 
 func main() {

@@ -97,6 +97,13 @@ func (s *server) memory(field string) float64 {
 	return must(strconv.ParseFloat(string(kib), 64)) / 1024
 }
 
+// cpu returns the processor time that the server has used.
+func (s *server) cpu() time.Duration {
+	const user, system, tick = 13, 14, 10 * time.Millisecond
+	stat := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.cmd.Process.Pid)))))
+	return time.Duration(must(strconv.Atoi(stat[user]))+must(strconv.Atoi(stat[system]))) * tick
+}
+
 // addAccounts makes accounts named prefix0, prefix1 and so on, each with an endpoint at every URL.
 func (s *server) addAccounts(prefix string, n int, urls ...string) {
 	var g errgroup.Group
