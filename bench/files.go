@@ -75,17 +75,19 @@ func (b *bench) largeFile() {
 	save(original, io.LimitReader(rand.Reader, size))
 	defer os.Remove(original)
 	defer os.Remove(copied)
-	// Each is the median of five, and starts with no file at the destination.
-	median := func(f func()) time.Duration {
+	// Each is the median of five. The last copy is removed before the next, since
+	// a virtual machine fills memory that it has used before much faster than new.
+	removeCopy := func() { check(os.RemoveAll(copied)) }
+	median := func(remove, f func()) time.Duration {
 		var all []time.Duration
 		for range 5 {
-			check(os.RemoveAll(copied))
+			remove()
 			command(exec.Command("sync"))
 			all = append(all, timed(f))
 		}
 		return quantile(all, 0.5)
 	}
-	cp := median(func() {
+	cp := median(removeCopy, func() {
 		command(exec.Command("cp", "--reflink=never", original, copied))
 		command(exec.Command("sync", copied))
 	})
@@ -97,16 +99,27 @@ func (b *bench) largeFile() {
 	s.addAccounts("a", 1)
 	c := must(dial(s.addr))
 	defer c.Close()
+	defer s.profile("file")()
 	before := s.memory("VmRSS")
-	upload := median(func() {
-		f, req, head := must(os.Open(original)), formRequest("POST /v1/jobs"), formHead("file")
-		defer f.Close()
-		must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(formTail)), head...)))
-		must(io.Copy(c.Conn, f))
-		must(io.WriteString(c, formTail))
-		must(c.result(req))
-	})
-	row("A 200 MiB upload, of that cp", ratio(cp, upload), atLeast(0.5, percent), speed(upload))
+	var uploaded string
+	upload := func(headers string) time.Duration {
+		return median(func() {
+			if uploaded != "" {
+				check(s.api.DeleteJob(ctx, uploaded))
+			}
+		}, func() {
+			f, req, head := must(os.Open(original)), formRequest("POST /v1/jobs"), formHead("file")
+			defer f.Close()
+			req.headers += strings.ReplaceAll(headers, "RANDOM", rand.Text())
+			must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(formTail)), head...)))
+			must(io.Copy(c.Conn, f))
+			must(io.WriteString(c, formTail))
+			uploaded = string(between(must(c.result(req)), `"id":"`, '"'))
+		})
+	}
+	plain, hashed := upload(""), upload("Idempotency-Key: RANDOM\r\n")
+	row("A 200 MiB upload, of that cp", ratio(cp, plain), atLeast(0.5, percent), speed(plain))
+	row("  with an Idempotency-Key, which hashes it", ratio(cp, hashed), atLeast(0.5, percent), speed(hashed))
 	row("  memory that it adds", s.memory("VmHWM")-before, atMost(20, mib), "")
 
 	// The job's input comes back as its output.
@@ -115,7 +128,7 @@ func (b *bench) largeFile() {
 	defer input.Close()
 	check(s.api.PutOutput(ctx, claim.Lease, ".pdf", input))
 	job := must(s.api.Succeed(ctx, claim.Lease, wire.Success{}))
-	download := median(func() {
+	download := median(removeCopy, func() {
 		must(c.Write(jsonRequest("GET "+job.OutputURL).appendHead(nil, 0)))
 		check(c.answer.readHead(c.reader))
 		save(copied, io.LimitReader(c.reader, int64(c.answer.length())))

@@ -3,7 +3,6 @@ package blob
 
 import (
 	"errors"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -27,10 +26,10 @@ func Open(dir string) (*Store, error) {
 // NewKey returns a key that has never been used. Keys sort by time.
 func NewKey() string { return uuid.Must(uuid.NewV7()).String() }
 
-// Put stores what r holds, and writes it to hash too. When it returns nil the file survives a power loss;
+// Put stores what r holds, and writes it to also. When it returns nil the file survives a power loss;
 // otherwise nothing is left, and an error of r is returned as it is.
-func (s *Store) Put(key string, r io.Reader, hash hash.Hash) error {
-	return writeFile(filepath.Join(s.dir, key), func(f *os.File) error { return pour(f, hash, r) })
+func (s *Store) Put(key string, r io.Reader, also io.Writer) error {
+	return writeFile(filepath.Join(s.dir, key), func(f *os.File) error { return pour(f, also, r) })
 }
 
 // Get opens a file.

@@ -2,48 +2,51 @@ package blob
 
 import (
 	"cmp"
-	"hash"
 	"io"
 	"os"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
-	chunkBytes = 256 << 10
+	chunkBytes = 512 << 10
 	// syncEvery has the disk write a large file while it arrives, and not only after.
 	syncEvery = 16 << 20
 )
 
 var chunks = sync.Pool{New: func() any { return new([2][chunkBytes]byte) }}
 
-// pour copies r to a file and a hash. Hashing takes as long as the rest together, so
-// a chunk is hashed while it is written and the next one is read.
-func pour(f *os.File, hash hash.Hash, r io.Reader) (err error) {
+// pour copies r to a file and to also. Each takes about as long as reading does,
+// so both get a chunk while the next is read.
+func pour(f *os.File, also io.Writer, r io.Reader) (err error) {
 	buffers := chunks.Get().(*[2][chunkBytes]byte)
 	defer chunks.Put(buffers)
-	var (
-		hashing, syncing sync.WaitGroup
-		syncErr          error
-	)
-	for i, readErr := 1, error(nil); readErr == nil && err == nil; i++ {
+	// A failed write to the disk is reported to one sync only, so the errors of these count too.
+	var writing, syncing errgroup.Group
+	syncing.SetLimit(1)
+	for i := 1; err == nil; i++ {
 		chunk := buffers[i%2][:0]
-		for len(chunk) < chunkBytes && readErr == nil { // io.ReadFull would pass a cut-off reader for a whole one
+		for len(chunk) < chunkBytes && err == nil { // io.ReadFull would pass a cut-off reader for a whole one
 			var n int
-			n, readErr = r.Read(chunk[len(chunk):chunkBytes])
+			n, err = r.Read(chunk[len(chunk):chunkBytes])
 			chunk = chunk[:len(chunk)+n]
 		}
-		hashing.Wait()
-		hashing.Go(func() { hash.Write(chunk) })
-		if _, err = f.Write(chunk); readErr != io.EOF { //nolint:errorlint // a reader returns EOF bare
-			err = cmp.Or(readErr, err)
+		if writing.Wait() != nil {
+			break
+		}
+		for _, w := range [...]io.Writer{f, also} {
+			writing.Go(func() error {
+				_, err := w.Write(chunk)
+				return err
+			})
 		}
 		if i%(syncEvery/chunkBytes) == 0 {
-			syncing.Wait()
-			// A failed write to the disk is reported to one sync only, so none may be ignored.
-			syncing.Go(func() { syncErr = cmp.Or(syncErr, f.Sync()) })
+			syncing.TryGo(f.Sync)
 		}
 	}
-	hashing.Wait()
-	syncing.Wait()
-	return cmp.Or(err, syncErr)
+	if err == io.EOF { //nolint:errorlint // a reader returns EOF bare
+		err = nil
+	}
+	return cmp.Or(err, writing.Wait(), syncing.Wait())
 }

@@ -38,6 +38,8 @@ type FileField struct {
 	Name string
 	// Many allows more than one.
 	Many bool
+	// Hashed has each file's Hash set, as an Idempotency-Key does too.
+	Hashed bool
 	// Inspect, if set, sees each file before it is stored, and returns what to store.
 	Inspect func(name string, content io.Reader) (io.Reader, error)
 }
@@ -156,7 +158,7 @@ func (c *Call) readFile(form *Form, part *multipart.Part, files FileField) (err 
 			return err
 		}
 	}
-	if upload.Staged, err = form.jobs.Stage(files.Name, content); err == nil {
+	if upload.Staged, err = form.jobs.Stage(files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err == nil {
 		form.Files = append(form.Files, upload)
 	}
 	return err

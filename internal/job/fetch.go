@@ -117,7 +117,7 @@ func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
 		return nil, fetchError{err}
 	}
 	defer body.Close()
-	return s.Stage("", fetchReader{body})
+	return s.Stage("", fetchReader{body}, j.Deduplicate)
 }
 
 // whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.

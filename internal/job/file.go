@@ -31,7 +31,7 @@ const (
 type Staged struct {
 	row   store.File
 	began time.Time
-	// Hash is the hex SHA-256 of the content.
+	// Hash is the hex SHA-256 of the content, if it was asked for.
 	Hash string
 	// taken says that a commit names it, or may.
 	taken bool
@@ -39,23 +39,30 @@ type Staged struct {
 
 // Stage stores what r holds, in constant memory. The caller defers [Service.Discard].
 // field names the file in a refusal. An error of r is returned as it is.
-func (s *Service) Stage(field string, r io.Reader) (*Staged, error) {
+// Hashing takes longer than storing, and is needed only to tell a repeated submission.
+func (s *Service) Stage(field string, r io.Reader, hashed bool) (*Staged, error) {
 	limit := s.Config.Limits.MaxFileSize
 	f, hash := &Staged{row: store.File{Key: blob.NewKey()}, began: time.Now()}, sha256.New()
+	also := io.Discard
+	if hashed {
+		also = hash
+	}
 	r = &limited{r, int64(limit), func() error { return problem.TooLarge(field, limit, "--max-file-size") }}
 	head, err := io.ReadAll(io.LimitReader(r, maxInline+1))
 	switch {
 	case err != nil:
 	case len(head) <= maxInline:
 		f.row.Inline, f.row.Data = true, head
-		hash.Write(head)
+		_, err = also.Write(head)
 	default:
-		err = s.Blobs.Put(f.row.Key, io.MultiReader(bytes.NewReader(head), r), hash)
+		err = s.Blobs.Put(f.row.Key, io.MultiReader(bytes.NewReader(head), r), also)
 	}
 	if err != nil {
 		return nil, err
 	}
-	f.Hash = hex.EncodeToString(hash.Sum(nil))
+	if hashed {
+		f.Hash = hex.EncodeToString(hash.Sum(nil))
+	}
 	return f, nil
 }
 

@@ -98,7 +98,7 @@ func (s *Service) PutOutput(ctx context.Context, token, name string, content io.
 	if _, err := s.leased(ctx, token); err != nil {
 		return err
 	}
-	file, err := s.Stage("output", content)
+	file, err := s.Stage("output", content, false)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (r routes) upload(c *httpio.Call) error {
 }
 
 func (r routes) makeCases(c *httpio.Call) (answer uploaded, err error) {
-	form, err := c.ReadForm(httpio.FileField{Name: "files", Many: true, Inspect: mustBePDF})
+	form, err := c.ReadForm(httpio.FileField{Name: "files", Many: true, Hashed: true, Inspect: mustBePDF})
 	if err != nil {
 		return answer, err
 	}
