@@ -30,6 +30,8 @@ type dispatcher struct {
 	started []*task
 	// relieved are the accounts whose lanes have shed memory that has not been offered to others yet.
 	relieved []*share
+	// demoting says that a look for requests that hang is due.
+	demoting bool
 }
 
 func newDispatcher(ctx context.Context, s *Service) (*dispatcher, error) {
@@ -98,7 +100,7 @@ func (d *dispatcher) lane(id int64, account string) *lane {
 		sh = &share{account: account, lanes: map[int64]*lane{}, waiting: waitlist{bit: 1}}
 		d.shares[account] = sh
 	}
-	l := &lane{id: id, share: sh, held: map[int64]struct{}{}, subjects: map[string]struct{}{}}
+	l := &lane{id: id, share: sh, held: map[int64]*task{}, subjects: map[string]struct{}{}}
 	if l.window, l.tried = d.windows.Peek(id); !l.tried {
 		l.window = firstWindow
 	}
@@ -182,7 +184,7 @@ func (d *dispatcher) forget(l *lane) {
 
 func (d *dispatcher) hold(l *lane, t *task, g grade, queue *[]*task) {
 	t.lane, t.heldAs = l, g
-	l.held[t.Event] = struct{}{}
+	l.held[t.Event] = t
 	d.budget.take(l, g, memory, t.size())
 	*queue = append(*queue, t)
 }
@@ -256,7 +258,7 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 		}
 		g := l.grade(now, l.sending == 0)
 		if list := d.budget.blocker(l, g, sockets, l.sending == 0); list != nil {
-			list.push(l)
+			d.wait(l, g, list)
 			break
 		}
 		if e := l.endpoint; e != nil && e.limiter != nil && !e.limiter.AllowN(now, 1) {
@@ -266,7 +268,7 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 		if l.sending++; l.sending == 1 {
 			l.heard = now
 		}
-		t.sentAs = g
+		t.sentAs, t.sentAt = g, now
 		d.budget.take(l, g, sockets, 1)
 		d.busy.Add(1)
 		d.started = append(d.started, t)
@@ -321,7 +323,7 @@ func (d *dispatcher) work(t *task) {
 		d.mu.Lock()
 		l := t.lane
 		l.learn(answer, now, now.Sub(began), l.sending >= l.window || l.behind)
-		l.sending--
+		l.sending, t.sentAt = l.sending-1, time.Time{}
 		d.budget.take(l, t.sentAs, sockets, -1)
 		d.recorder.add(t)
 		d.unblock(l.share, now) // those that waited go first

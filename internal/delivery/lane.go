@@ -20,6 +20,8 @@ type task struct {
 	lane     *lane
 	// The pools that its memory and its socket came from.
 	heldAs, sentAs grade
+	// sentAt is set while its request is under way.
+	sentAt time.Time
 
 	outcome store.Outcome
 	// gone says that the receiver has asked for no more webhooks.
@@ -45,8 +47,8 @@ type lane struct {
 
 	// inLine and retries wait for their turn.
 	inLine, retries []*task
-	// held has the events of those, and of the ones under way.
-	held map[int64]struct{}
+	// held has those and the ones under way, by event.
+	held map[int64]*task
 	// subjects are those of the first attempts under way.
 	subjects map[string]struct{}
 	// sending counts requests; unrecorded counts them until their outcome commits.

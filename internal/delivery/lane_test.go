@@ -167,3 +167,26 @@ func TestDeletingAJobTakesItsWebhooksOutOfTheLane(t *testing.T) {
 	f.attempted(after, 1)
 	sameOrder(t, "webhooks", f.received("/"), []string{before, after})
 }
+
+func TestAHealthyEndpointKeepsGoingWhenThoseThatAnsweredStartToHang(t *testing.T) {
+	const connections = 4
+	f := start(t, func(s *servertest.Server) { s.Config.Limits.MaxConnections = connections })
+	f.endpoint("/healthy")
+	f.attempted(f.publish("warm", `{}`), 1)
+	publishToOthers := func() {
+		for i := range connections {
+			f.Do("POST /v1/events", fmt.Sprintf(`{"account":"other%d","type":"t","data":{}}`, i)).Want(http.StatusAccepted)
+		}
+	}
+	for i := range connections {
+		f.Account(fmt.Sprint("other", i), "").Do("POST /v1/endpoints", `{"url":"`+f.receiver.URL+`/hangs"}`).Want(http.StatusCreated)
+	}
+	publishToOthers()
+	f.await("status=succeeded", 1+connections)
+	f.hang(http.StatusOK, func(w servertest.Webhook) bool { return w.Path == "/hangs" })
+	publishToOthers()
+	f.receiver.Wait(1 + 2*connections)
+
+	equal(t, "the healthy one", f.attempted(f.publish("later", `{}`), 1).Status, "succeeded")
+	equal(t, "requests that had to time out first", len(f.deliveries("status=retrying")), 0)
+}

@@ -69,7 +69,7 @@ func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
 	for _, r := range [...]resource{sockets, memory, readers} {
 		// Only an answering lane is sure enough of a socket to read ahead of having one.
 		if list := d.budget.blocker(l, g, r, first); list != nil && (r != sockets || g != answering) {
-			list.push(l)
+			d.wait(l, g, list)
 			return
 		}
 	}
