@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ func (t *Task) succeed(ctx context.Context, s wire.Success) error {
 	if len(s.Result) > 0 && !validJSON(s.Result) {
 		return &Failure{Message: "the worker's result is not valid JSON", Logs: s.Logs}
 	}
-	s.Logs = printable(s.Logs)
+	s.Logs, s.Output = printable(s.Logs), cmp.Or(s.Output, t.output)
 	err := t.loop.persist(ctx, func() error {
 		_, err := t.loop.Queue.Succeed(ctx, t.Lease, s)
 		return err

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -17,7 +18,12 @@ type Task struct {
 	Lease string
 
 	loop *loop
+	// output goes with the success.
+	output *wire.InlineOutput
 }
+
+// maxInlineOutput is the largest output that waits for the success, which spares a request and a commit.
+const maxInlineOutput = 16 << 10
 
 // HasFile reports whether the job came with a file.
 func (t *Task) HasFile() bool { return t.Job.FileName != "" }
@@ -54,7 +60,16 @@ func (t *Task) ReadInput(ctx context.Context, read func(file io.Reader) error) e
 // PutOutput stores the job's output, named as for [Client.PutOutput]. If the
 // server refuses it, the error is a [*Failure] with the server's message.
 func (t *Task) PutOutput(ctx context.Context, name string, content io.ReadSeeker) error {
-	var seekErr error
+	size, seekErr := content.Seek(0, io.SeekEnd)
+	if seekErr != nil {
+		return seekErr
+	}
+	if t.output = nil; size <= maxInlineOutput {
+		t.output = &wire.InlineOutput{Output: wire.Output{Name: name}, Data: make([]byte, size)}
+		_, seekErr = content.Seek(0, io.SeekStart)
+		_, err := io.ReadFull(content, t.output.Data)
+		return cmp.Or(seekErr, err)
+	}
 	err := t.loop.persist(ctx, func() error {
 		if _, seekErr = content.Seek(0, io.SeekStart); seekErr != nil {
 			return nil //nolint:nilerr // Another try would not help; it is returned below.

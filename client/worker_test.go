@@ -82,14 +82,17 @@ func (s *script) Input(context.Context, string) (io.ReadCloser, error) {
 
 func (s *script) PutOutput(_ context.Context, _, _ string, r io.Reader) error {
 	content, _ := io.ReadAll(r)
-	return s.call("output %s", content)
+	return s.call("output of %d bytes", len(content))
 }
 
 func (s *script) Progress(context.Context, string, wire.Progress) (wire.LeaseTerms, error) {
 	return wire.LeaseTerms{}, s.call("renew")
 }
 
-func (s *script) Succeed(context.Context, string, wire.Success) (wire.Job, error) {
+func (s *script) Succeed(_ context.Context, _ string, success wire.Success) (wire.Job, error) {
+	if success.Output != nil {
+		return wire.Job{}, s.call("succeed with %s", success.Output.Data)
+	}
 	return wire.Job{}, s.call("succeed")
 }
 
@@ -115,8 +118,10 @@ func returning(s wire.Success, err error) client.Handler {
 	return func(context.Context, *client.Task) (wire.Success, error) { return s, err }
 }
 
-func uploading(ctx context.Context, t *client.Task) (wire.Success, error) {
-	return wire.Success{}, t.PutOutput(ctx, "", strings.NewReader("text"))
+func uploading(content string) client.Handler {
+	return func(ctx context.Context, t *client.Task) (wire.Success, error) {
+		return wire.Success{}, t.PutOutput(ctx, "", strings.NewReader(content))
+	}
 }
 
 func refusing(prefix string, err error) func(string, time.Duration) error {
@@ -187,11 +192,15 @@ func TestWorker(t *testing.T) {
 			want: []string{"0s claim", "12s renew", "15s succeed"},
 		},
 		"the output is sent again whole": {
-			handler: uploading, refuse: awayUntil(2*time.Second, "claim"),
-			want: []string{"0s claim", "2s output text", "2s succeed"},
+			handler: uploading(strings.Repeat("text", 5000)), refuse: awayUntil(2*time.Second, "claim"),
+			want: []string{"0s claim", "2s output of 20000 bytes", "2s succeed"},
+		},
+		"a small output goes with the success": {
+			handler: uploading("text"),
+			want:    []string{"0s claim", "0s succeed with text"},
 		},
 		"a refused output fails the job": {
-			handler: uploading, refuse: refusing("output", &wire.Problem{Status: 413, Detail: "too large"}),
+			handler: uploading(strings.Repeat("text", 5000)), refuse: refusing("output", &wire.Problem{Status: 413, Detail: "too large"}),
 			want: []string{"0s claim", "0s fail |too large|false|"},
 		},
 		"a refused result fails the job": {

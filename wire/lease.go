@@ -33,9 +33,16 @@ type Output struct {
 	Name string `json:"name,omitempty" doc:"The download's name. An extension alone, such as .pdf, goes after the input's name."`
 }
 
+// InlineOutput is an output file and its content.
+type InlineOutput struct {
+	Output
+	Data []byte `json:"data"`
+}
+
 // Success ends a job well.
 type Success struct {
 	Result json.RawMessage `json:"result,omitzero"`
+	Output *InlineOutput   `json:"output,omitzero" doc:"A small output file, which spares a request."`
 	Units  *int64          `json:"units,omitzero" doc:"What the job counts for in the usage ledger, such as pages; 1 by default."`
 	Logs   string          `json:"logs,omitempty" doc:"For the operator; the last 16 KiB are kept."`
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -104,15 +105,19 @@ func (s *Service) PutOutput(ctx context.Context, token, name string, content io.
 	}
 	defer s.Discard(file)
 	_, err = underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (none struct{}, err error) {
-		s.dropOutput(tx, j)
-		if j.OutputName, err = outputName(j.FileName, name); err != nil {
-			return none, err
-		}
-		j.OutputFile, err = attach(tx, file)
+		err = s.setOutput(tx, j, name, file)
 		tx.PutJob(*j)
 		return none, err
 	})
 	return keepIfUnsure(err, file)
+}
+
+func (s *Service) setOutput(tx *store.Tx, j *store.Job, name string, file *Staged) (err error) {
+	s.dropOutput(tx, j)
+	if j.OutputName, err = outputName(j.FileName, name); err == nil {
+		j.OutputFile, err = attach(tx, file)
+	}
+	return err
 }
 
 // outputName puts an extension alone, or none, after the input's name.
@@ -152,7 +157,17 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 	if units < 0 || units > maxUnits {
 		invalid = problem.Invalid("units", "must be from 0 to %d", maxUnits)
 	}
-	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+	var file *Staged
+	if success.Output != nil && invalid == nil {
+		file, invalid = s.Stage("output", bytes.NewReader(success.Output.Data), false)
+		defer s.Discard(file)
+	}
+	v, err := underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+		if file != nil {
+			if err := s.setOutput(tx, j, success.Output.Name, file); err != nil {
+				return wire.Job{}, err
+			}
+		}
 		j.Result, j.Logs = wire.NotNull(success.Result), tail(success.Logs)
 		if j.Percent >= 0 {
 			j.Percent = 100
@@ -161,6 +176,7 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 		v, err := s.finish(tx, j, wire.JobSucceeded, "", "")
 		return v, cmp.Or(err, s.alertIfExhausted(tx, j.Account))
 	})
+	return v, keepIfUnsure(err, file)
 }
 
 // Fail ends a leased job's run badly.

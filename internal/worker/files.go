@@ -23,6 +23,7 @@ type files struct {
 	inputExtension string
 	jobInput       string
 	stdin          *os.File
+	stdinMade      bool
 }
 
 func (f *files) path(file placeholder, extension string) string {
@@ -88,17 +89,30 @@ func (f *files) openStdin(file io.Reader) (err error) {
 			return nil
 		}
 	}
-	if err := f.write("stdin", file); err != nil {
+	f.closeStdin() // This may be a download's second try.
+	// It lies beside the run's folder, since making and removing one costs more than a small job.
+	if f.stdin, err = os.OpenFile(f.dir+".stdin", os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return err
 	}
-	f.stdin, err = os.Open(filepath.Join(f.dir, "stdin"))
+	f.stdinMade = true
+	if _, err = io.Copy(f.stdin, file); err == nil {
+		_, err = f.stdin.Seek(0, io.SeekStart)
+	}
 	return err
 }
 
-func (f *files) remove() {
+func (f *files) closeStdin() {
 	if f.stdin != nil {
 		_ = f.stdin.Close()
 	}
+	if f.stdinMade {
+		_ = os.Remove(f.stdin.Name())
+	}
+	f.stdin, f.stdinMade = nil, false
+}
+
+func (f *files) remove() {
+	f.closeStdin()
 	if f.dirMade {
 		removeAll(f.dir)
 	}

@@ -103,6 +103,9 @@ func (q *queue) Watch(ctx context.Context, _ string, _ time.Duration) error {
 }
 
 func (q *queue) Succeed(_ context.Context, _ string, s wire.Success) (wire.Job, error) {
+	if s.Output != nil {
+		q.output = &output{s.Output.Name, string(s.Output.Data)}
+	}
 	q.ends <- end{success: &s, output: q.output}
 	return wire.Job{}, nil
 }
