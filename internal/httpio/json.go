@@ -168,7 +168,9 @@ func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
 func (c *Call) Write(mediaType string, status int, content []byte) {
 	header := c.W.Header()
 	header["Content-Type"] = []string{mediaType}
-	header["Content-Length"] = []string{strconv.Itoa(len(content))}
+	if len(content) > 1<<10 { // net/http measures a short answer itself, for less
+		header["Content-Length"] = []string{strconv.Itoa(len(content))}
+	}
 	c.W.WriteHeader(status)
 	_, _ = c.W.Write(content)
 }

@@ -56,7 +56,12 @@ func (tx *Tx) PutAccount(a Account) { tx.accounts.put(a) }
 // DeleteAccount removes an account whose jobs and events are gone. Its usage stays.
 func (tx *Tx) DeleteAccount(id string) {
 	tx.accounts.set(id, nil)
-	for _, table := range []string{"tallies", "receipts", "replays", "streams"} {
+	periods, err := values[string](context.Background(), tx.Read, "SELECT period FROM tallies WHERE account = ?", id)
+	tx.fail(err)
+	for _, period := range periods {
+		tx.tallies.set(pair{id, period}, nil)
+	}
+	for _, table := range []string{"receipts", "replays", "streams"} {
 		tx.exec("DELETE FROM "+table+" WHERE account = ?", id)
 	}
 }

@@ -50,16 +50,17 @@ func (a *appended[R]) reset(bool) {
 // keyed holds rows that decisions read and change by key. Each is loaded once
 // and written once per flush, however many writes of the batch change it.
 type keyed[K comparable, R any] struct {
-	tx      *Tx
-	table   *table[K, R]
-	lasting bool
-	known   map[K]*slot[K, R]
-	drafted []*slot[K, R]
-	dirty   []*slot[K, R]
+	tx *Tx
+	*saver[K, R]
+	// known is forgotten at the end of a batch once the rows that went into it weigh more than keep.
+	keep, weight int
+	known        map[K]*slot[K, R]
+	drafted      []*slot[K, R]
+	dirty        []*slot[K, R]
 }
 
-// maxLasting bounds the rows kept between batches.
-const maxLasting = 20_000
+// slotWeight is about the bytes of a row without its large columns.
+const slotWeight = 512
 
 // A slot's rows are nil where there is no row. They are replaced, never changed.
 type slot[K comparable, R any] struct {
@@ -69,13 +70,14 @@ type slot[K comparable, R any] struct {
 	drafted, dirty bool
 }
 
-func (k *keyed[K, R]) init(tx *Tx, t *table[K, R], lasting bool) {
-	*k = keyed[K, R]{tx: tx, table: t, lasting: lasting, known: map[K]*slot[K, R]{}}
+func (k *keyed[K, R]) init(tx *Tx, t *table[K, R], keep int) {
+	*k = keyed[K, R]{tx: tx, saver: newSaver(t), keep: keep, known: map[K]*slot[K, R]{}}
 }
 
 func (k *keyed[K, R]) remember(key K, row *R) *slot[K, R] {
 	s := &slot[K, R]{key: key, stored: row, accepted: row, now: row}
 	k.known[key] = s
+	k.weight += slotWeight + k.table.weightOf(row)
 	return s
 }
 
@@ -126,6 +128,7 @@ func (k *keyed[K, R]) put(row R) { k.set(k.table.keyOf(&row), &row) }
 func (k *keyed[K, R]) set(key K, row *R) {
 	k.peek(key)
 	s := k.known[key]
+	k.weight += k.table.weightOf(row) - k.table.weightOf(s.now)
 	s.now = row
 	if !s.drafted {
 		s.drafted = true
@@ -152,7 +155,7 @@ func (k *keyed[K, R]) settle(accepted bool) {
 func (k *keyed[K, R]) flush(c *connection) error {
 	for _, s := range k.dirty {
 		s.dirty = false
-		if err := k.table.save(c, s.key, s.stored, s.accepted); err != nil {
+		if err := k.save(c, s.key, s.stored, s.accepted); err != nil {
 			return err
 		}
 		s.stored = s.accepted
@@ -162,8 +165,8 @@ func (k *keyed[K, R]) flush(c *connection) error {
 }
 
 func (k *keyed[K, R]) reset(committed bool) {
-	if len(k.known) > 0 && (!committed || !k.lasting || len(k.known) > maxLasting) {
-		k.init(k.tx, k.table, k.lasting)
+	if len(k.known) > 0 && (!committed || k.weight > k.keep) {
+		k.known, k.weight, k.drafted, k.dirty = map[K]*slot[K, R]{}, 0, nil, nil
 	}
 }
 

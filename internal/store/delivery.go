@@ -72,7 +72,10 @@ var (
 )
 
 // AddDelivery stores a delivery as pending and in line.
-func (tx *Tx) AddDelivery(d *Delivery) { tx.deliveries.add(d) }
+func (tx *Tx) AddDelivery(d *Delivery) {
+	tx.deliveries.add(d)
+	tx.weight += rowWeight
+}
 
 func insertDeliveries(c *connection, all []*Delivery) error {
 	for _, d := range all {

@@ -29,6 +29,7 @@ var events = define("events", 1, table[int64, Event]{
 // AddEvent stores an event and wakes the readers of its account's feed.
 func (tx *Tx) AddEvent(e *Event) {
 	tx.events.add(e)
+	tx.weight += len(e.Data)
 	tx.Signal(EventAdded(e.Account))
 }
 

@@ -34,7 +34,7 @@ func openSQLite(ctx context.Context, path string) (writes, readers *sql.DB, err 
 	}
 	// In WAL mode only FULL syncs the log at each commit, and on macOS only fullfsync reaches the disk.
 	writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
-		"cache_size(-16384)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+		"cache_size(-8192)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -69,37 +67,6 @@ func keyArgs[K comparable](key K) []any {
 	return []any{key}
 }
 
-// save takes a row from one state to another, where nil is no row. It writes only
-// the columns that differ, since SQLite rewrites the indexes of all that an UPDATE names.
-func (t *table[K, R]) save(c *connection, key K, from, to *R) error {
-	if to == nil {
-		return c.exec(t.erase, keyArgs(key)...)
-	}
-	if from == nil {
-		return c.exec(t.upsert, t.fields(to)...)
-	}
-	var args []any
-	update, old := []byte("UPDATE "+t.name+" SET"), t.columns(from)
-	for i, column := range t.columns(to) {
-		if !sameValue(column.field, old[i].field) {
-			update, args = append(append(append(update, ' '), column.name...), " = ?,"...), append(args, column.field)
-		}
-	}
-	if len(args) == 0 {
-		return nil
-	}
-	update[len(update)-1] = ' '
-	return c.exec(string(update)+t.byKey, append(args, keyArgs(key)...)...)
-}
-
-func sameValue(a, b any) bool {
-	if blob, ok := a.(*[]byte); ok {
-		other := *b.(*[]byte)
-		return bytes.Equal(*blob, other) && (*blob == nil) == (other == nil)
-	}
-	return reflect.ValueOf(a).Elem().Equal(reflect.ValueOf(b).Elem())
-}
-
 func (t *table[K, R]) insert(c *connection, rows []R) error {
 	for i := range rows {
 		if err := c.exec(t.upsert, t.fields(&rows[i])...); err != nil {
@@ -134,11 +101,16 @@ func (t *table[K, R]) page(ctx context.Context, r Reader, limit int, clauses str
 // budget returns a function that is true of each row until their bytes are past a limit.
 func (t *table[K, R]) budget(bytes int) func(*R) bool {
 	return func(r *R) bool {
-		if t.weigh != nil {
-			bytes -= t.weigh(r)
-		}
+		bytes -= t.weightOf(r)
 		return bytes > 0
 	}
+}
+
+func (t *table[K, R]) weightOf(r *R) int {
+	if r == nil || t.weigh == nil {
+		return 0
+	}
+	return t.weigh(r)
 }
 
 // scan reads the first rows of a query: limit of them (-1 is all), or until goOn is false.

@@ -21,6 +21,7 @@ type Tx struct {
 	seq     int64 // the last one given out
 	saved   int64 // the last one on disk
 	failure error
+	weight  int    // of the events and deliveries so far
 	write   *write // the one being decided
 
 	accounts  keyed[string, Account]
@@ -53,13 +54,14 @@ type statement struct {
 func newTx(s *Store, conn *sql.Conn) *Tx {
 	tx := &Tx{store: s, lines: map[string]line{}, conn: &connection{conn, map[string]*sql.Stmt{}}}
 	tx.Read = Reader{tx.query}
-	// Only this writer changes the file, so its small, hot rows stay known between batches.
-	tx.accounts.init(tx, accounts, true)
-	tx.queues.init(tx, queues, true)
-	tx.jobs.init(tx, jobs, false)
-	tx.endpoints.init(tx, endpoints, false)
-	tx.tallies.init(tx, tallies, false)
-	tx.receipts.init(tx, receipts, false)
+	// Only this writer changes the file, so some bytes of its hot rows stay known between batches.
+	tx.accounts.init(tx, accounts, 8<<20)
+	tx.queues.init(tx, queues, 1<<20)
+	tx.jobs.init(tx, jobs, 2<<20)
+	tx.tallies.init(tx, tallies, 1<<20)
+	// Statements change these two as well.
+	tx.endpoints.init(tx, endpoints, 0)
+	tx.receipts.init(tx, receipts, 0)
 	tx.files.write = files.insert
 	tx.events.write = insertEvents
 	tx.deliveries.write = insertDeliveries
@@ -126,7 +128,7 @@ func (tx *Tx) fail(err error) {
 // begin opens the transaction and loads what the batch's scopes name.
 func (tx *Tx) begin(batch []*write) {
 	tx.failure = tx.conn.exec("BEGIN IMMEDIATE")
-	tx.now = tx.store.Now()
+	tx.now, tx.weight = tx.store.Now(), 0
 	clear(tx.lines)
 	var all Scope
 	for _, wr := range batch {

@@ -54,7 +54,13 @@ var usage = define("usage", 3, table[struct{}, Usage]{
 func (tx *Tx) AddUsage(u Usage) { tx.usage.add(u) }
 
 func addUsage(c *connection, all []Usage) error {
+	sums := map[[3]string]Usage{}
 	for _, u := range all {
+		key := [3]string{u.Account, u.Day, u.Queue}
+		u.Jobs, u.Units = u.Jobs+sums[key].Jobs, u.Units+sums[key].Units
+		sums[key] = u
+	}
+	for _, u := range sums {
 		err := c.exec(`INSERT INTO usage (account, day, queue, jobs, units) VALUES (?, ?, ?, ?, ?)
 			ON CONFLICT (account, day, queue) DO UPDATE SET jobs = usage.jobs + excluded.jobs, units = usage.units + excluded.units`,
 			u.Account, u.Day, u.Queue, u.Jobs, u.Units)
