@@ -5,19 +5,15 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"time"
 )
 
-const fullLoad = 250_000
+const fullLoad = 200_000
 
-func (b *bench) measureOnDemand() {
-	b.relay = sync.OnceValue(func() result {
-		r := b.measure(b.startRelay(), load{events: scaled(fullLoad)})
-		note("The relay, which stores nothing", "", r.String())
-		return r
-	})
-	b.firstRow = sync.OnceValue(func() result { return b.measure(b.startWithAccounts(), load{name: "single", events: scaled(fullLoad)}) })
+func (b *bench) relay() result { return b.measure(b.startRelay(), load{events: scaled(fullLoad)}) }
+
+func (b *bench) firstRow() result {
+	return b.measure(b.startWithAccounts(), load{events: scaled(fullLoad)})
 }
 
 // measure is one load on a server that has no further use.
@@ -34,16 +30,18 @@ func (b *bench) startWithAccounts(args ...string) *server {
 }
 
 func (b *bench) single() {
-	relay, r := b.relay(), b.firstRow()
-	row("One event a request, of the relay", r.perSecond/relay.perSecond, atLeast(0.6, percent), r.String())
-	row("  memory at its peak", r.memory, atMost(120, mib), "")
+	c := compare(b.relay, func() result { return b.measure(b.startWithAccounts(), load{name: "single", events: scaled(fullLoad)}) })
+	note("The relay, which stores nothing", "", c.yardstick.String())
+	c.row("One event a request, of the relay", 0.6)
+	row("  memory at its peak", c.memory, atMost(120, mib), "")
 }
 
 func (b *bench) batches() {
-	relay := b.relay()
-	r := b.measure(b.startWithAccounts(), load{name: "batch", events: scaled(2 * fullLoad), batch: 100, publishers: 16})
-	row("Batches of 100, of the relay", r.perSecond/relay.perSecond, atLeast(0.85, percent), r.String())
-	row("  memory at its peak", r.memory, atMost(120, mib), "")
+	c := compare(b.relay, func() result {
+		return b.measure(b.startWithAccounts(), load{name: "batch", events: scaled(2 * fullLoad), batch: 100, publishers: 16})
+	})
+	c.row("Batches of 100, of the relay", 0.85)
+	row("  memory at its peak", c.memory, atMost(120, mib), "")
 }
 
 func (b *bench) latency() {
@@ -75,9 +73,7 @@ func (b *bench) slowReceiver() {
 
 // likeFirstRow measures a load against the first row.
 func (b *bench) likeFirstRow(work string, l load, start func() *server) {
-	first := b.firstRow()
-	r := b.measure(start(), l)
-	row(work+", of the first row", r.perSecond/first.perSecond, atLeast(0.7, percent), r.String())
+	compare(b.firstRow, func() result { return b.measure(start(), l) }).row(work+", of the first row", 0.7)
 }
 
 func (b *bench) https() {
@@ -113,9 +109,10 @@ func (b *bench) fanOut() {
 }
 
 func (b *bench) largeEvents() {
-	first := b.firstRow()
-	r := b.measure(b.startWithAccounts(), load{name: "large", events: scaled(15_000), size: 100 << 10})
-	row("100 KiB events, time of the first row's", first.perSecond/r.perSecond, atMost(15, times), r.String())
+	c := compare(b.firstRow, func() result {
+		return b.measure(b.startWithAccounts(), load{name: "large", events: scaled(15_000), size: 100 << 10})
+	})
+	row("100 KiB events, time of the first row's", 1/c.ratio(), atMost(15, times), c.result.String())
 }
 
 // backlog leaves a million deliveries waiting for receivers that hang, and then crashes the server.

@@ -31,42 +31,46 @@ func formRequest(route string) request {
 }
 
 func (b *bench) smallFiles() {
-	n := scaled(6000)
+	n := scaled(3000)
 	path := filepath.Join(b.dir, "small")
 	check(os.WriteFile(path, prose(4<<10), 0o600))
-	xargs := exec.Command("xargs", "-P", strconv.Itoa(runtime.NumCPU()), "-n", "1", "cat")
-	xargs.Stdin = strings.NewReader(strings.Repeat(path+"\n", n))
-	bare := timed(func() { command(xargs) })
-	note("xargs starting cat", rate(float64(n)/bare.Seconds()), "")
-
-	for _, route := range []struct {
-		name, route, field string
-		kib                int
-	}{
+	xargs := func() result {
+		cmd := exec.Command("xargs", "-P", strconv.Itoa(runtime.NumCPU()), "-n", "1", "cat")
+		cmd.Stdin = strings.NewReader(strings.Repeat(path+"\n", n))
+		return result{perSecond: float64(n) / timed(func() { command(cmd) }).Seconds()}
+	}
+	for _, u := range []upload{
 		{"native", "POST /v1/jobs", "file", 4},
 		{"Accessful", "POST /api/v1/upload-service/pdf/upload", "files", 4},
 		{"Extract", "POST /v1/analyses", "file", 4},
 		{"native", "POST /v1/jobs", "file", 64},
 	} {
-		func() {
-			s := b.start("--", "cat")
-			defer s.close()
-			s.addAccounts("a", 1)
-			defer s.profile(fmt.Sprint("cat-", route.name, route.kib))()
-			text := prose(route.kib << 10)
-			took := timed(func() {
-				parallel(s, 32, n, func() func(*conn, int) error {
-					return func(c *conn, i int) error {
-						// No two are alike, or Accessful would take them for duplicates.
-						_, err := c.do(formRequest(route.route), slices.Concat(formHead(route.field), fmt.Appendf(nil, "%%PDF-%d", i), text, []byte(formTail)))
-						return err
-					}
-				})
-				awaitSucceeded(s, n)
-			})
-			row(fmt.Sprintf("%d KiB files through cat, %s, of xargs", route.kib, route.name), ratio(bare, took), atLeast(0.4, percent), rate(float64(n)/took.Seconds()))
-		}()
+		compare(xargs, func() result { return b.throughCat(u, n) }).row(fmt.Sprintf("%d KiB files through cat, %s, of xargs", u.kib, u.name), 0.4)
 	}
+}
+
+type upload struct {
+	name, route, field string
+	kib                int
+}
+
+func (b *bench) throughCat(u upload, n int) result {
+	s := b.start("--", "cat")
+	defer s.close()
+	s.addAccounts("a", 1)
+	defer s.profile(fmt.Sprint("cat-", u.name, u.kib))()
+	text := prose(u.kib << 10)
+	took := timed(func() {
+		parallel(s, 32, n, func() func(*conn, int) error {
+			return func(c *conn, i int) error {
+				// No two are alike, or Accessful would take them for duplicates.
+				_, err := c.do(formRequest(u.route), slices.Concat(formHead(u.field), fmt.Appendf(nil, "%%PDF-%d", i), text, []byte(formTail)))
+				return err
+			}
+		})
+		awaitSucceeded(s, n)
+	})
+	return result{perSecond: float64(n) / took.Seconds(), cpu: s.cpu() / time.Duration(n), memory: s.memory("VmHWM")}
 }
 
 func (b *bench) largeFile() {

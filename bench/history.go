@@ -10,7 +10,6 @@ import (
 
 // history measures a store of five million deliveries against one of ten thousand.
 func (b *bench) history() {
-	first := b.firstRow().perSecond
 	small := b.startWithAccounts()
 	defer small.close()
 	smallPages := b.fill(small, func() { b.publish(small, load{events: 10_000}) })
@@ -38,6 +37,7 @@ func (b *bench) history() {
 	row("The worst page of 5,000,000, of a small log's", worst, atMost(5, times), detail)
 
 	large.stop()
+	first := b.firstRow().perSecond
 	large.resume("--retention", time.Since(began).String())
 	r := b.publish(large, steady)
 	for e, err := range large.api.Events(ctx, wire.EventFilter{Span: wire.Span{Until: wire.At(began.Add(timeFor(steady.events, first) / 2))}}) {

@@ -23,7 +23,10 @@ func submitJobs(s *server, n int) {
 }
 
 func (b *bench) jsonJobs() {
-	relay := b.relay().perSecond
+	compare(b.relay, b.workJSONJobs).row("JSON jobs, of the relay's events", 0.15)
+}
+
+func (b *bench) workJSONJobs() result {
 	s := b.startWithAccounts()
 	defer s.close()
 	defer s.profile("jobs")()
@@ -37,8 +40,7 @@ func (b *bench) jsonJobs() {
 		workers.Go(func() { work(c) })
 	}
 	submitJobs(s, n)
-	perSecond := t.wait(true) / 3
-	row("JSON jobs, of the relay's events", perSecond/relay, atLeast(0.15, percent), rate(perSecond))
+	return result{perSecond: t.wait(true) / 3, cpu: s.cpu() / time.Duration(n), memory: s.memory("VmHWM")}
 }
 
 // work claims one job at a time and ends it, until its connection is closed.

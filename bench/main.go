@@ -20,6 +20,7 @@ import (
 
 var (
 	scale    = flag.Float64("scale", 1, "multiplies every count and duration; the targets are for 1")
+	rounds   = flag.Int("rounds", 3, "times that a load and its yardstick take turns; the median round is shown")
 	profiles = flag.String("profile", "", "folder for a CPU profile of the server under each load")
 	workDir  = flag.String("dir", "", "folder on the disk to measure; the temporary one by default")
 	binary   = flag.String("binary", "", "the ringback to measure; built from this checkout by default")
@@ -52,8 +53,6 @@ var parts = []part{
 type bench struct {
 	dir      string
 	receiver *receiver
-	// The figures that others are compared with, each measured when first needed.
-	relay, firstRow func() result
 }
 
 func main() {
@@ -93,7 +92,6 @@ func run(chosen []string) (err error) {
 		command(exec.Command("go", "build", "-o", *binary, "github.com/ringback-dev/ringback/cmd/ringback"))
 	}
 	b.receiver = newReceiver()
-	b.measureOnDemand()
 	b.describeMachine()
 	for _, p := range parts {
 		if len(chosen) == 0 || slices.Contains(chosen, p.name) {
