@@ -15,7 +15,7 @@ func (b *bench) history() {
 	smallPages := b.fill(small, func() { b.publish(small, load{events: 10_000}) })
 
 	// The oldest events come at the first row's pace, so that they later expire at that pace.
-	steady := load{name: "history", events: scaled(2 * fullLoad)}
+	steady := load{name: "history", events: scaled(500_000)}
 	large := b.startWithAccounts()
 	defer large.close()
 	began := time.Now()
@@ -38,17 +38,13 @@ func (b *bench) history() {
 
 	large.stop()
 	first := b.firstRow().perSecond
-	large.resume("--retention", time.Since(began).String())
+	retention := time.Since(began)
+	large.resume("--retention", retention.String())
 	r := b.publish(large, steady)
-	for e, err := range large.api.Events(ctx, wire.EventFilter{Span: wire.Span{Until: wire.At(began.Add(timeFor(steady.events, first) / 2))}}) {
-		check(err)
-		failf("retention fell behind: the event of %s is still there", e.Timestamp)
-	}
-	row("5,000,000 stored and expiring, of the first row", r.perSecond/first, atLeast(0.8, percent), r.String())
-}
-
-func timeFor(events int, perSecond float64) time.Duration {
-	return time.Duration(float64(events) / perSecond * float64(time.Second))
+	// The feed starts at the oldest event that is left.
+	behind := time.Since(must(large.api.Feed(ctx, wire.AccountFilter{Account: "a1"})).Data[0].Timestamp.Time) - retention
+	row("5,000,000 stored and expiring, of the first row", r.perSecond/first, atLeast(0.8, percent), r.String()+"; against "+rate(first))
+	row("  retention is behind by", behind.Seconds(), atMost(2, seconds), "")
 }
 
 // page is a query of the delivery log.

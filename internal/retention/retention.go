@@ -29,7 +29,7 @@ type Sweeper struct {
 func (s Sweeper) Chores() []chore.Chore {
 	return []chore.Chore{
 		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: s.expireJobs},
-		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: s.expireEvents()},
+		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: (&eventSweep{Sweeper: s}).step},
 		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
 		{Name: "expire streams", Every: time.Hour, Step: s.expireStreams()},
 		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
@@ -45,60 +45,6 @@ func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
 		}
 		return len(expired) > 0, err
 	})
-}
-
-// expireEvents follows the events as they grow old enough. A long backlog makes
-// many that must stay, so it looks outside the writer first, and goes back to
-// those only now and then.
-func (s Sweeper) expireEvents() func(context.Context) (bool, error) {
-	var (
-		after    int64
-		goBackAt store.Instant
-	)
-	return func(ctx context.Context) (bool, error) {
-		cutoff := s.Store.Now().Add(-s.Keep)
-		page, err := s.Store.OldEvents(ctx, after, cutoff, chunk)
-		var scope store.Scope
-		for _, e := range page.Rows {
-			if !e.Needed {
-				scope.Accounts = append(scope.Accounts, e.Account)
-			}
-		}
-		if len(scope.Accounts) > 0 {
-			err = s.Store.Write(scope, func(tx *store.Tx) (err error) {
-				page, err = tx.Read.OldEvents(ctx, after, cutoff, chunk)
-				removeEvents(tx, page.Rows)
-				return err
-			})
-		}
-		if err != nil {
-			return false, err
-		}
-		if len(page.Rows) > 0 {
-			after = page.Rows[len(page.Rows)-1].Seq
-		}
-		if now := s.Store.Now(); !page.More && now >= goBackAt {
-			after, goBackAt = 0, now.Add(min(s.Keep/4, time.Minute))
-		}
-		return page.More, nil
-	}
-}
-
-func removeEvents(tx *store.Tx, events []*store.OldEvent) {
-	var seqs []int64
-	newest := map[string]int64{}
-	for _, e := range events {
-		if !e.Needed {
-			seqs, newest[e.Account] = append(seqs, e.Seq), e.Seq
-		}
-	}
-	tx.DeleteEvents(seqs)
-	for id, seq := range newest {
-		if a, ok := tx.Account(id); ok && a.Trimmed < seq {
-			a.Trimmed = seq
-			tx.PutAccount(a)
-		}
-	}
 }
 
 func (s Sweeper) expireStreams() func(context.Context) (bool, error) {
