@@ -253,7 +253,7 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 		}
 		if l.closed != "" {
 			d.busy.Add(1)
-			d.recorder.add(l.begin(queue, index).abandon(l.closed))
+			d.recorder.add(l.begin(queue, index).abandon(l.closed), false)
 			continue
 		}
 		g := l.grade(now, l.sending == 0)
@@ -325,7 +325,7 @@ func (d *dispatcher) work(t *task) {
 		l.learn(answer, now, now.Sub(began), l.sending >= l.window || l.behind)
 		l.sending, t.sentAt = l.sending-1, time.Time{}
 		d.budget.take(l, t.sentAs, sockets, -1)
-		d.recorder.add(t)
+		d.recorder.add(t, answer.TimedOut)
 		d.unblock(l.share, now) // those that waited go first
 		d.pump(l, now)
 		started := d.takeStarted()

@@ -13,30 +13,46 @@ import (
 
 // recorder gathers outcomes, so that all which arrive during one commit are one write of the next.
 type recorder struct {
-	mu      sync.Mutex
-	tasks   []*task
-	arrived chan struct{}
+	mu              sync.Mutex
+	tasks, timedOut []*task
+	arrived         chan struct{}
 }
 
-func (r *recorder) add(t *task) {
+// Thousands of requests that began together time out together. Their outcomes
+// are in no hurry, and go a few to a write, so as not to hold up other writes.
+const timeoutsPerWrite = 8
+
+func (r *recorder) add(t *task, timedOut bool) {
 	r.mu.Lock()
-	r.tasks = append(r.tasks, t)
-	first := len(r.tasks) == 1
-	r.mu.Unlock()
-	if first {
-		select {
-		case r.arrived <- struct{}{}:
-		default:
-		}
+	defer r.mu.Unlock()
+	if len(r.tasks)+len(r.timedOut) == 0 {
+		r.announce()
+	}
+	if timedOut {
+		r.timedOut = append(r.timedOut, t)
+	} else {
+		r.tasks = append(r.tasks, t)
 	}
 }
 
 func (r *recorder) take() []*task {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	tasks := r.tasks
-	r.tasks = nil
+	// Their share grows with the others, or a busy server would never catch up with them.
+	n := min(len(r.timedOut), max(timeoutsPerWrite, len(r.tasks)))
+	tasks := append(r.tasks, r.timedOut[:n]...) //nolint:gocritic // r.tasks is given up
+	clear(r.timedOut[:n])
+	if r.tasks, r.timedOut = nil, r.timedOut[n:]; len(r.timedOut) > 0 {
+		r.announce()
+	}
 	return tasks
+}
+
+func (r *recorder) announce() {
+	select {
+	case r.arrived <- struct{}{}:
+	default:
+	}
 }
 
 // record writes outcomes until the dispatcher has drained. While the database
