@@ -23,8 +23,8 @@ func (b *bench) measure(s *server, l load) result {
 }
 
 // startWithAccounts runs a server with the usual ten accounts, which have an endpoint each.
-func (b *bench) startWithAccounts(args ...string) *server {
-	s := b.start(args...)
+func (b *bench) startWithAccounts() *server {
+	s := b.start()
 	s.addAccounts("a", 10, b.receiver.url+"/0")
 	return s
 }
@@ -112,7 +112,7 @@ func (b *bench) largeEvents() {
 	c := compare(b.firstRow, func() result {
 		return b.measure(b.startWithAccounts(), load{name: "large", events: scaled(15_000), size: 100 << 10})
 	})
-	row("100 KiB events, time of the first row's", 1/c.ratio(), atMost(15, times), c.result.String())
+	row("100 KiB events, time of the first row's", 1/c.ratio(), atMost(15, times), c.String())
 }
 
 // backlog leaves a million deliveries waiting for receivers that hang, and then crashes the server.

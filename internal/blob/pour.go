@@ -45,7 +45,7 @@ func pour(f *os.File, also io.Writer, r io.Reader) (err error) {
 			syncing.TryGo(f.Sync)
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // a reader returns EOF bare
+	if err == io.EOF {
 		err = nil
 	}
 	return cmp.Or(err, writing.Wait(), syncing.Wait())

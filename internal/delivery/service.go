@@ -2,7 +2,7 @@
 // lanes, attempts, retries, replay and the log. It knows nothing of jobs.
 //
 // An event goes from publish.go through plan.go, which picks its destinations,
-// to dispatcher.go and lane.go, which decide when; attempt.go sends it and
+// to dispatcher.go and pump.go, which decide when; attempt.go sends it and
 // record.go stores the outcome.
 package delivery
 

@@ -56,13 +56,13 @@ func inOneBatch(s *Store, decisions ...func(*Tx) error) []error {
 	return errs
 }
 
-// count adds one to the queue q and stores an event of a type, and then ends with err.
-func count(eventType string, err error) func(*Tx) error {
+// count adds one to the queue q and stores an event of a type.
+func count(eventType string) func(*Tx) error {
 	return func(tx *Tx) error {
 		q, _ := tx.Queue("q")
 		tx.PutQueue(Queue{Name: "q", Waiting: q.Waiting + 1})
 		tx.AddEvent(&Event{ID: tx.NewID(), Account: "a", Type: eventType, Data: []byte("{}")})
-		return err
+		return nil
 	}
 }
 
@@ -80,7 +80,7 @@ func wantStored(t *testing.T, s *Store, types ...string) {
 func TestWaitingWritesShareOneCommit(t *testing.T) {
 	s := openNew(t)
 	var seenOutside []string
-	inOneBatch(s, count("first", nil), func(tx *Tx) (err error) {
+	inOneBatch(s, count("first"), func(tx *Tx) (err error) {
 		inside, err := values[string](t.Context(), tx.Read, "SELECT type FROM events")
 		if err != nil || len(inside) != 1 {
 			t.Errorf("a query in the batch sees %v (%v), want the earlier write", inside, err)
@@ -97,16 +97,16 @@ func TestWaitingWritesShareOneCommit(t *testing.T) {
 func TestRefusedWriteAddsNoRowsAndHarmsNoOther(t *testing.T) {
 	s := openNew(t)
 	refusal, hooks := errors.New("no"), 0
-	errs := inOneBatch(s, count("before", nil), func(tx *Tx) error {
-		_ = count("refused", nil)(tx)
+	errs := inOneBatch(s, count("before"), func(tx *Tx) error {
+		_ = count("refused")(tx)
 		tx.OnCommit(func() { hooks++ })
 		tx.AfterCommit(func() { hooks++ })
 		_, err := tx.Read.Queues(t.Context()) // flushes the batch so far
 		return errors.Join(err, refusal)
 	}, func(tx *Tx) error {
-		_ = count("panicked", nil)(tx)
+		_ = count("panicked")(tx)
 		panic("a bug")
-	}, count("after", nil))
+	}, count("after"))
 	if errs[0] != nil || !errors.Is(errs[1], refusal) || !strings.Contains(fmt.Sprint(errs[2]), "a bug") || errs[3] != nil || hooks != 0 {
 		t.Errorf("errors %v and %d hooks", errs, hooks)
 	}
@@ -118,11 +118,11 @@ func TestFailedFlushIsRetriedWriteByWrite(t *testing.T) {
 	hooks := 0
 	errs := inOneBatch(s, func(tx *Tx) error {
 		tx.OnCommit(func() { hooks++ })
-		return count("before", nil)(tx)
+		return count("before")(tx)
 	}, func(tx *Tx) error {
 		tx.AddEvent(&Event{ID: tx.NewID()}) // its data is NULL, which the table refuses
-		return count("spoilt", nil)(tx)
-	}, count("after", nil))
+		return count("spoilt")(tx)
+	}, count("after"))
 	if errs[0] != nil || !errors.Is(errs[1], problem.ErrUnavailable) || errs[2] != nil || hooks != 1 {
 		t.Errorf("errors %v and %d hooks", errs, hooks)
 	}
@@ -159,7 +159,7 @@ func TestWriteAfterCloseIsRefused(t *testing.T) {
 	if err := s.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Write(Scope{}, count("late", nil)); !errors.Is(err, problem.ErrUnavailable) {
+	if err := s.Write(Scope{}, count("late")); !errors.Is(err, problem.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }
