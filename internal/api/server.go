@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"sync"
-
-	"github.com/ringback-dev/ringback/internal/problem"
 )
 
 type health struct {
@@ -19,9 +17,9 @@ func (a *api) server(ready func(context.Context) error) {
 	handle(a, get("/healthz", "checkHealth", "The process answers").by(byAnyone), func(*call, none) (health, error) {
 		return health{"ok"}, nil
 	})
-	handle(a, get("/readyz", "checkReady", "The server can read and write its database").by(byAnyone), func(c *call, _ none) (health, error) {
+	handle(a, get("/readyz", "checkReady", "The server can write its database").by(byAnyone), func(c *call, _ none) (health, error) {
 		if err := ready(c.Context()); err != nil {
-			return health{}, problem.New(http.StatusServiceUnavailable, "", "the database cannot be used; the server's log says why")
+			return health{}, err
 		}
 		return health{"ok"}, nil
 	})

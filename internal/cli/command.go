@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/worker"
 )
 
 // commandFlags describe a worker's command on the command line.
@@ -28,16 +27,4 @@ func (f commandFlags) over(q config.Queue) (config.Queue, error) {
 		}
 	}
 	return q, nil
-}
-
-// checkCommands stops a start that would fail every job of a queue.
-func checkCommands(queues map[string]config.Queue) error {
-	for name, q := range queues {
-		if len(q.Command) > 0 {
-			if err := worker.Check(q.Command); err != nil {
-				return fmt.Errorf("queue %s: %w", name, err)
-			}
-		}
-	}
-	return nil
 }

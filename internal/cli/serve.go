@@ -5,6 +5,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/server"
+	"github.com/ringback-dev/ringback/internal/worker"
 )
 
 type serveCmd struct {
@@ -36,5 +37,5 @@ func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 	if err := cfg.Validate(); err != nil {
 		return cfg, err
 	}
-	return cfg, checkCommands(cfg.Queues)
+	return cfg, worker.CheckQueues(cfg.Queues)
 }

@@ -85,5 +85,5 @@ func (c *workCmd) queues(given settings) (map[string]config.Queue, error) {
 	if len(queues) == 0 {
 		return nil, errors.New("there is no command; give one after --, as in: ringback work -- pdftotext {input} {output}")
 	}
-	return queues, checkCommands(queues)
+	return queues, worker.CheckQueues(queues)
 }

@@ -37,9 +37,14 @@ func (s Sweeper) Chores() []chore.Chore {
 	}
 }
 
+// expireJobs searches outside the writer, since a long backlog makes many jobs that must stay.
 func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
+	seqs, err := s.Store.ExpiredJobs(ctx, s.Store.Now(), chunk)
+	if len(seqs) == 0 {
+		return false, err
+	}
 	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
-		expired, err := tx.ExpiredJobs(ctx, chunk)
+		expired, err := tx.StillExpired(ctx, seqs)
 		for i := range expired {
 			s.Jobs.Remove(tx, &expired[i])
 		}

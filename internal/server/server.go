@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -62,15 +61,8 @@ func Open(ctx context.Context, cfg config.Server, o Options) (*Server, error) {
 func (s *Server) open(ctx context.Context, o Options) (err error) {
 	// Mistakes in the settings come first, before anything is written.
 	cfg := &s.cfg
-	if err := cfg.Validate(); err != nil {
+	if err := cmp.Or(cfg.Validate(), worker.CheckQueues(cfg.Queues)); err != nil {
 		return err
-	}
-	for name, q := range cfg.Queues {
-		if len(q.Command) > 0 {
-			if err := worker.Check(q.Command); err != nil {
-				return fmt.Errorf("queue %s: %w", name, err)
-			}
-		}
 	}
 	offered, err := contract.Load(cfg.Contracts)
 	if err != nil {

@@ -95,11 +95,17 @@ func (tx *Tx) LapsedJobs(ctx context.Context, limit int) ([]Job, error) {
 	return tx.findJobs(ctx, limit, "WHERE lease_expires > 0 AND lease_expires <= ? ORDER BY lease_expires", tx.now)
 }
 
-// ExpiredJobs returns finished jobs that have been kept long enough and have no delivery under way.
-func (tx *Tx) ExpiredJobs(ctx context.Context, limit int) ([]Job, error) {
-	return tx.findJobs(ctx, limit, `WHERE expires > 0 AND expires <= ? AND NOT EXISTS (
-		SELECT 1 FROM events e CROSS JOIN deliveries d ON d.event = e.seq WHERE e.job > 0 AND e.job = jobs.seq AND d.due >= 0)
-		ORDER BY expires`, tx.now)
+const expired = `expires > 0 AND expires <= ? AND NOT EXISTS (
+	SELECT 1 FROM events e CROSS JOIN deliveries d ON d.event = e.seq WHERE e.job > 0 AND e.job = jobs.seq AND d.due >= 0)`
+
+// ExpiredJobs returns the seqs of finished jobs that have been kept long enough and have no delivery under way.
+func (r Reader) ExpiredJobs(ctx context.Context, now Instant, limit int) ([]int64, error) {
+	return values[int64](ctx, r, "SELECT seq FROM jobs WHERE "+expired+" ORDER BY expires LIMIT ?", now, limit)
+}
+
+// StillExpired returns those of them that no replay has given a delivery since.
+func (tx *Tx) StillExpired(ctx context.Context, seqs []int64) ([]Job, error) {
+	return tx.findJobs(ctx, len(seqs), "NOT INDEXED WHERE seq"+inList+" AND "+expired, list(seqs), tx.now)
 }
 
 // JobWithContent returns an account's unfinished or succeeded job whose input has this hash.

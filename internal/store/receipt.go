@@ -27,10 +27,10 @@ func (tx *Tx) PutReceipt(r Receipt) { tx.receipts.put(r) }
 
 // DeleteExpiredReceipts removes up to limit receipts, and returns how many.
 func (tx *Tx) DeleteExpiredReceipts(ctx context.Context, limit int) (int, error) {
-	const expired = "SELECT rowid FROM receipts WHERE expires <= ? LIMIT ?"
-	n, err := value[int](ctx, tx.Read, "SELECT count(*) FROM ("+expired+")", tx.now, limit)
+	const due = "SELECT rowid FROM receipts WHERE expires <= ? LIMIT ?"
+	n, err := value[int](ctx, tx.Read, "SELECT count(*) FROM ("+due+")", tx.now, limit)
 	if n > 0 {
-		tx.exec("DELETE FROM receipts WHERE rowid IN ("+expired+")", tx.now, limit)
+		tx.exec("DELETE FROM receipts WHERE rowid IN ("+due+")", tx.now, limit)
 	}
 	return n, err
 }

@@ -163,3 +163,21 @@ func TestWriteAfterCloseIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLargeWritesAreSplitOverCommitsAndKeepTheirOrder(t *testing.T) {
+	s := openNew(t)
+	large := func(tx *Tx) error {
+		tx.AddEvent(&Event{ID: tx.NewID(), Account: "a", Type: "large", Data: make([]byte, maxBatchWeight+1)})
+		tx.PutQueue(Queue{Name: "q", Waiting: 1})
+		return nil
+	}
+	var committed []string
+	errs := inOneBatch(s, large, func(tx *Tx) (err error) {
+		committed, err = values[string](t.Context(), s.Reader, "SELECT type FROM events")
+		return errors.Join(err, count("next")(tx))
+	}, count("last"))
+	if err := errors.Join(errs...); err != nil || len(committed) != 1 {
+		t.Errorf("%v had been committed before the next write (%v)", committed, err)
+	}
+	wantStored(t, s, "large", "next", "last")
+}

@@ -29,6 +29,18 @@ func Check(command []string) error {
 	return err
 }
 
+// CheckQueues stops a start that would fail every job of a queue.
+func CheckQueues(queues map[string]config.Queue) error {
+	for name, q := range queues {
+		if len(q.Command) > 0 {
+			if err := Check(q.Command); err != nil {
+				return fmt.Errorf("queue %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
 // Run works the queue until ctx ends, and returns nil after a clean stop.
 func Run(ctx context.Context, q client.Queue, o Options) error {
 	command, err := parseCommand(o.Command)
