@@ -77,13 +77,14 @@ func (tx *Tx) AddDelivery(d *Delivery) {
 	tx.weight += rowWeight
 }
 
+var newDeliveries = newInserter("deliveries", "event, lane, salt, account, type, contract, callback, url",
+	func(args []any, d *Delivery) []any {
+		return append(args, d.Event, d.Lane, d.Salt, d.Account, d.Type, d.Contract, d.Callback, d.URL)
+	})
+
 func insertDeliveries(c *connection, all []*Delivery) error {
-	for _, d := range all {
-		err := c.exec("INSERT INTO deliveries (event, lane, salt, account, type, contract, callback, url) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			d.Event, d.Lane, d.Salt, d.Account, d.Type, d.Contract, d.Callback, d.URL)
-		if err != nil {
-			return err
-		}
+	if err := newDeliveries.insert(c, all); err != nil {
+		return err
 	}
 	return insertStreams(c, all)
 }

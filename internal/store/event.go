@@ -33,17 +33,10 @@ func (tx *Tx) AddEvent(e *Event) {
 	tx.Signal(EventAdded(e.Account))
 }
 
-func insertEvents(c *connection, all []*Event) error {
-	for _, e := range all {
-		err := c.exec(`INSERT INTO events (seq, salt, at, account, type, subject, job, contract, test, skipped, data)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			e.Seq, e.Salt, int64(e.At), e.Account, e.Type, e.Subject, e.Job, e.Contract, e.Test, e.Skipped, e.Data)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+var newEvents = newInserter("events", "seq, salt, at, account, type, subject, job, contract, test, skipped, data",
+	func(args []any, e *Event) []any {
+		return append(args, e.Seq, e.Salt, int64(e.At), e.Account, e.Type, e.Subject, e.Job, e.Contract, e.Test, e.Skipped, e.Data)
+	})
 
 // DeleteEvents removes events with their deliveries and attempts.
 func (tx *Tx) DeleteEvents(seqs []int64) {

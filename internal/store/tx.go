@@ -52,7 +52,7 @@ type statement struct {
 }
 
 func newTx(s *Store, conn *sql.Conn) *Tx {
-	tx := &Tx{store: s, lines: map[string]line{}, conn: &connection{conn, map[string]*sql.Stmt{}}}
+	tx := &Tx{store: s, lines: map[string]line{}, conn: &connection{conn: conn, prepared: map[string]*sql.Stmt{}}}
 	tx.Read = Reader{tx.query}
 	// Only this writer changes the file, so some bytes of its hot rows stay known between batches.
 	tx.accounts.init(tx, accounts, 8<<20)
@@ -63,7 +63,7 @@ func newTx(s *Store, conn *sql.Conn) *Tx {
 	tx.endpoints.init(tx, endpoints, 0)
 	tx.receipts.init(tx, receipts, 0)
 	tx.files.write = files.insert
-	tx.events.write = insertEvents
+	tx.events.write = newEvents.insert
 	tx.deliveries.write = insertDeliveries
 	tx.outcomes.write = recordOutcomes
 	tx.recoveries.write = clearFailing
