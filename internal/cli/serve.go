@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/server"
@@ -24,6 +25,9 @@ func (c *serveCmd) Run(ctx context.Context, con console, given settings) error {
 	if err != nil {
 		return err
 	}
+	// The collector runs whenever the heap has doubled, which for one this small is all the time.
+	// Untouched pages take no memory, and unlike a higher GOGC they do not multiply a large heap.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	return srv.Run(ctx)
 }
 
