@@ -57,7 +57,7 @@ type Limits struct {
 	MaxEndpoints    int  `default:"100" help:"Endpoints of one account."`
 	MaxAnswerRead   Size `default:"64KiB" help:"What is read of a receiver's answer."`
 	MaxAnswerKept   Size `default:"2KiB" help:"What is kept of it."`
-	MaxConnections  int  `default:"2048" help:"Webhook requests under way at once."`
+	MaxConnections  int  `default:"2048" help:"Webhook requests under way to receivers that answer; others get four times as many."`
 	MaxDeliveryHeld Size `name:"max-delivery-memory" default:"32MiB" help:"Event data held in memory for sending."`
 }
 

@@ -32,7 +32,9 @@ func shellOf(t *testing.T, page string) (blocks []string) {
 func (f *fixture) bash(blocks []string, env ...string) string {
 	f.t.Helper()
 	for _, tool := range []string{"bash", "curl", "jq", "openssl"} {
-		if _, err := exec.LookPath(tool); err != nil {
+		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CI") != "" {
+			f.t.Fatal(err)
+		} else if err != nil {
 			f.t.Skip(err)
 		}
 	}
