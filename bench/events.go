@@ -47,19 +47,20 @@ func (b *bench) batches() {
 func (b *bench) latency() {
 	// Long enough for the hanging requests to time out and be tried again.
 	steady := load{events: scaled(500 * 22), perSecond: 500, publishers: 32}
-	p99 := func(s *server) (time.Duration, string) {
+	p99 := func(name string, s *server) (time.Duration, string) {
+		steady.name = name
 		r := b.measure(s, steady)
 		return quantile(r.lags, 0.99), fmt.Sprintf("p99 %s, p50 %s, %s", millis(quantile(r.lags, 0.99)), millis(quantile(r.lags, 0.5)), mib(r.memory))
 	}
-	relay, detail := p99(b.startRelay())
+	relay, detail := p99("", b.startRelay())
 	note("The relay at 500 events/s", "", detail)
-	alone, detail := p99(b.startWithAccounts())
+	alone, detail := p99("latency", b.startWithAccounts())
 	row("p99 at 500 events/s, of the relay's", ratio(alone, relay), atMost(10, times), detail)
 	for _, hanging := range []int{100, 5000} {
 		s := b.startWithAccounts()
 		s.addAccounts("hang", scaled(hanging), b.receiver.url+"/hang")
 		b.publish(s, load{events: 20 * scaled(hanging), prefix: "hang", accounts: scaled(hanging), batch: 100, publishers: 4, unawaited: true})
-		beside, detail := p99(s)
+		beside, detail := p99(fmt.Sprint("hanging", hanging), s)
 		row(fmt.Sprintf("  beside %d hanging endpoints, of alone", hanging), ratio(beside, alone), atMost(2, times), detail)
 	}
 }

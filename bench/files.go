@@ -58,7 +58,7 @@ func (b *bench) throughCat(u upload, n int) result {
 	s := b.start("--", "cat")
 	defer s.close()
 	s.addAccounts("a", 1)
-	defer s.profile(fmt.Sprint("cat-", u.name, u.kib))()
+	defer s.profile(fmt.Sprint("cat-", u.name, u.kib), profileSeconds)()
 	text := prose(u.kib << 10)
 	took := timed(func() {
 		parallel(s, 32, n, func() func(*conn, int) error {
@@ -103,7 +103,7 @@ func (b *bench) largeFile() {
 	s.addAccounts("a", 1)
 	c := must(dial(s.addr))
 	defer c.Close()
-	defer s.profile("file")()
+	defer s.profile("file", profileSeconds)()
 	before := s.memory("VmRSS")
 	var uploaded string
 	upload := func(headers string) time.Duration {

@@ -29,7 +29,7 @@ func (b *bench) jsonJobs() {
 func (b *bench) workJSONJobs() result {
 	s := b.startWithAccounts()
 	defer s.close()
-	defer s.profile("jobs")()
+	defer s.profile("jobs", profileSeconds)()
 	n := scaled(40_000)
 	t := b.receiver.expect(n, 3, func(m *message) int { return number(m.body, `"sequence":`) - 1 })
 	var workers sync.WaitGroup

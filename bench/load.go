@@ -58,7 +58,11 @@ func prose(n int) []byte {
 func (b *bench) publish(s *server, l load) (r result) {
 	l.size, l.prefix, l.accounts = cmp.Or(l.size, 1024), cmp.Or(l.prefix, "a"), cmp.Or(l.accounts, 10)
 	l.copies, l.publishers, l.batch = cmp.Or(l.copies, 1), cmp.Or(l.publishers, 256), cmp.Or(l.batch, 1)
-	defer s.profile(l.name)()
+	duration := profileSeconds
+	if l.perSecond > 0 {
+		duration = l.events/l.perSecond + 1
+	}
+	defer s.profile(l.name, duration)()
 	var t *tally
 	if !l.unawaited {
 		t = b.receiver.expect(l.events, l.copies, byPath)

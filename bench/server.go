@@ -18,7 +18,10 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const adminKey = "the-admin-key-of-the-benchmark"
+const (
+	adminKey       = "the-admin-key-of-the-benchmark"
+	profileSeconds = 3
+)
 
 var (
 	ctx           = context.Background()
@@ -123,15 +126,15 @@ func (s *server) addAccounts(prefix string, n int, urls ...string) {
 	check(g.Wait())
 }
 
-// profile saves a CPU profile of the next few seconds, if they are asked for. Call the result before the server stops.
-func (s *server) profile(name string) (wait func()) {
+// profile saves a CPU profile of the next seconds, if they are asked for. Call the result before the server stops.
+func (s *server) profile(name string, seconds int) (wait func()) {
 	if *profiles == "" || s.relay || name == "" {
 		return func() {}
 	}
 	saved := make(chan error, 1)
 	go func() {
 		cmd := exec.Command("curl", "-fsS", "-H", "Authorization: Bearer "+adminKey, "--create-dirs", "-o", filepath.Join(*profiles, name+".pprof"),
-			"http://"+s.addr+"/debug/pprof/profile?seconds=3")
+			"http://"+s.addr+"/debug/pprof/profile?seconds="+strconv.Itoa(seconds))
 		time.Sleep(500 * time.Millisecond)
 		saved <- cmd.Run()
 	}()
