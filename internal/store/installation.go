@@ -12,11 +12,7 @@ type Installation struct {
 // Installation returns nil for a new database.
 func (r Reader) Installation(ctx context.Context) (*Installation, error) {
 	fields := func(i *Installation) []any { return []any{&i.ID, &i.KeyCheck} }
-	p, err := scan(ctx, r, fields, nil, 1, "SELECT id, key_check FROM installation")
-	if len(p.Rows) == 0 {
-		return nil, err
-	}
-	return p.Rows[0], err
+	return first(ctx, r, fields, "SELECT id, key_check FROM installation")
 }
 
 // Install makes a new database an installation's.

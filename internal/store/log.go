@@ -33,12 +33,8 @@ func loggedFields(l *Logged) []any {
 
 // Delivery returns a delivery.
 func (r Reader) Delivery(ctx context.Context, id ID) (*Logged, error) {
-	p, err := scan(ctx, r, loggedFields, nil, 1,
+	return first(ctx, r, loggedFields,
 		loggedColumns+"FROM deliveries d CROSS JOIN events e ON e.seq = d.event WHERE d.event = ? AND d.salt = ?", id.Seq, id.Salt)
-	if len(p.Rows) == 0 {
-		return nil, err
-	}
-	return p.Rows[0], err
 }
 
 // Deliveries lists deliveries, newest first.
@@ -70,8 +66,7 @@ func (r Reader) DeliveriesOf(ctx context.Context, event ID) ([]*Logged, error) {
 func searchLog(f DeliveryFilter, w Window, newestFirst bool) (clause string, args []any) {
 	source, match := f.source()
 	after := w.After
-	w.After = Position{}
-	from, to := w.newestFirst()
+	from, to := w.span()
 	order, beyond := "", "d.lane > ?"
 	if newestFirst {
 		order, beyond = " DESC", "d.lane < ?"

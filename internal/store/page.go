@@ -26,16 +26,20 @@ type Window struct {
 	Limit int
 }
 
-// newestFirst returns the window's range of seq, both ends included, for a list that runs backwards.
-func (w Window) newestFirst() (from, to int64) {
-	to = math.MaxInt64
-	if w.Until != 0 {
-		to = int64(w.Until) - 1
+// span returns the range of seq that Since and Until allow, both ends included.
+func (w Window) span() (from, to int64) {
+	if w.Until == 0 {
+		return int64(w.Since), math.MaxInt64
 	}
-	if w.After.Seq != 0 {
+	return int64(w.Since), int64(w.Until) - 1
+}
+
+// newestFirst returns what is left of the span, for a list that runs backwards.
+func (w Window) newestFirst() (from, to int64) {
+	if from, to = w.span(); w.After.Seq != 0 {
 		to = min(to, w.After.Seq-1)
 	}
-	return int64(w.Since), to
+	return from, to
 }
 
 // newest returns a page of the rows that match, newest first.

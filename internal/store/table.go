@@ -81,11 +81,7 @@ func (t *table[K, R]) get(ctx context.Context, r Reader, key K) (*R, error) {
 }
 
 func (t *table[K, R]) one(ctx context.Context, r Reader, clauses string, args ...any) (*R, error) {
-	p, err := scan(ctx, r, t.fields, nil, 1, t.from+clauses, args...)
-	if len(p.Rows) == 0 {
-		return nil, err
-	}
-	return p.Rows[0], err
+	return first(ctx, r, t.fields, t.from+clauses, args...)
 }
 
 func (t *table[K, R]) all(ctx context.Context, r Reader, clauses string, args ...any) ([]*R, error) {
@@ -134,6 +130,15 @@ func scan[R any](ctx context.Context, r Reader, fields func(*R) []any, goOn func
 		full = len(p.Rows) == limit || goOn != nil && !goOn(row)
 	}
 	return p, rows.Err()
+}
+
+// first reads a query's first row, or nil if it has none.
+func first[R any](ctx context.Context, r Reader, fields func(*R) []any, query string, args ...any) (*R, error) {
+	p, err := scan(ctx, r, fields, nil, 1, query, args...)
+	if len(p.Rows) == 0 {
+		return nil, err
+	}
+	return p.Rows[0], err
 }
 
 // values reads a query of one column.
