@@ -29,6 +29,7 @@ var encodings = map[string]func(dst, src []byte) []byte{
 type signature struct {
 	signed        template
 	hash          crypto.Hash
+	encoding      string
 	encode        func(dst, src []byte) []byte
 	prefix        string
 	ed25519Prefix *string // nil: HMAC only
@@ -84,6 +85,7 @@ func (c *Contract) compileSignatures(s *spec) error {
 		c.signatures = append(c.signatures, signature{
 			signed:        signed,
 			hash:          algorithms[given.Algorithm],
+			encoding:      given.Encoding,
 			encode:        encodings[given.Encoding],
 			prefix:        given.Prefix,
 			ed25519Prefix: given.Ed25519Prefix,
