@@ -25,14 +25,14 @@ linters:
     depguard:
       rules:
         entry-points:
-          files: ["**/internal/api/**", "**/internal/cli/**", "**/internal/compat/**", "**/internal/httpio/**", "**/internal/worker/**", "!$test"]
+          files: ["**/internal/api/**", "**/internal/cli/**", "**/internal/compat/**", "**/internal/dashboard/**", "**/internal/httpio/**", "**/internal/worker/**", "!$test"]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal/store
               desc: entry points call the services, never the store
             - pkg: github.com/ringback-dev/ringback/internal/blob
               desc: entry points call the services, never the file store
         services:
-          files: ["**/internal/account/**", "**/internal/delivery/**", "**/internal/job/**", "**/internal/retention/**", "!$test"]
+          files: ["**/internal/account/**", "**/internal/delivery/**", "**/internal/job/**", "**/internal/retention/**", "**/internal/stats/**", "!$test"]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal/httpio
               desc: services know nothing of routes

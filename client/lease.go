@@ -26,7 +26,7 @@ var _ Queue = (*Client)(nil)
 
 // Claim takes up to limit jobs from a queue, waiting up to wait for the first.
 func (c *Client) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
-	r := post("/v1/queues/{}/claim", queue).json(wire.ClaimRequest{Max: limit}).with(Wait(wait))
+	r := post("/v1/queues/{}/claim", queue).json(wire.ClaimRequest{Max: limit}).with(Wait(wait), asWorker)
 	list, err := call[wire.List[wire.Claim]](ctx, c, r)
 	return list.Data, err
 }
@@ -60,7 +60,7 @@ func (c *Client) PutOutput(ctx context.Context, lease, name string, content io.R
 
 // Progress renews a lease and says how far its job is.
 func (c *Client) Progress(ctx context.Context, lease string, p wire.Progress) (wire.LeaseTerms, error) {
-	r := post("/v1/lease/progress").bearer(lease).json(p)
+	r := post("/v1/lease/progress").bearer(lease).json(p).with(asWorker)
 	r.repeatable = !p.NewIteration
 	return call[wire.LeaseTerms](ctx, c, r)
 }

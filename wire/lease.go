@@ -2,6 +2,9 @@ package wire
 
 import "encoding/json"
 
+// WorkerHeader names the process behind a claim or a report of progress, for the dashboard's list of live workers.
+const WorkerHeader = "Ringback-Worker"
+
 // ClaimRequest asks a queue for jobs.
 type ClaimRequest struct {
 	Max int `json:"max,omitzero" doc:"1 by default, 1,000 at most."`

@@ -13,6 +13,8 @@ type Caller struct {
 	Role wire.Role
 	// Account is set for the role account.
 	Account string
+	// Worker names the process behind a claim.
+	Worker string
 }
 
 // self is how an account key may write its own account's id.

@@ -50,6 +50,9 @@ func (c *Contracts) Choose(name string) (*contract.Contract, error) {
 	return c.byName[name], nil
 }
 
+// Offered returns the contracts that may be chosen.
+func (c *Contracts) Offered() []*contract.Contract { return c.offered.All() }
+
 // Named returns the latest version of a contract that was once chosen. One
 // whose file has been removed goes on serving those who use it.
 func (c *Contracts) Named(name string) *contract.Contract { return c.byName[name] }

@@ -36,7 +36,10 @@ func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) 
 	if key == "" {
 		return Caller{}, unauthorized("no key; send one as Authorization: Bearer KEY or X-API-Key: KEY")
 	}
-	hash := sha256.Sum256([]byte(key))
+	return s.authenticate(ctx, sha256.Sum256([]byte(key)))
+}
+
+func (s *Service) authenticate(ctx context.Context, hash keyHash) (Caller, error) {
 	if subtle.ConstantTimeCompare(hash[:], s.adminKey[:]) == 1 {
 		return Caller{Role: wire.RoleAdmin}, nil
 	}

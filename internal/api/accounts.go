@@ -29,6 +29,11 @@ func (a *api) accounts() {
 	handle(a, get("/v1/accounts/{id}/public-key", "getAccountPublicKey", "Get the public key of an account's ed25519 secret"), func(c *call, _ none) (wire.PublicKey, error) {
 		return a.Accounts.PublicKey(c.Context(), c.Who, c.ID())
 	})
+	handle(a, post("/v1/accounts/{id}/portal-links", "createPortalLink", "Make a link that signs in to an account's portal").answering(http.StatusCreated),
+		func(c *call, n wire.NewPortalLink) (wire.PortalLink, error) {
+			in, err := a.Accounts.PortalLink(c.Context(), c.Token(), c.ID(), n)
+			return c.PortalLink(in), err
+		})
 	a.usage()
 }
 

@@ -11,6 +11,7 @@ import (
 func (a *api) leases() {
 	a.section = "Workers"
 	handle(a, post("/v1/queues/{name}/claim", "claimJobs", "Lease a queue's first jobs").waiting(), func(c *call, r wire.ClaimRequest) (wire.List[wire.Claim], error) {
+		c.Who.Worker = c.Worker()
 		claims, err := a.Jobs.Claim(c.Context(), c.Who, c.PathValue("name"), r.Max, c.Wait())
 		return wire.List[wire.Claim]{Data: claims}, err
 	})
@@ -24,7 +25,7 @@ func (a *api) leases() {
 	output.query, output.sends = reflect.TypeFor[wire.Output](), anyFile
 	a.raw(output, a.putOutput)
 	handle(a, post("/v1/lease/progress", "reportProgress", "Renew the lease and report progress").by(byLease), func(c *call, p wire.Progress) (wire.LeaseTerms, error) {
-		return a.Jobs.Progress(c.Token(), p)
+		return a.Jobs.Progress(c.Worker(), c.Token(), p)
 	})
 	handle(a, post("/v1/lease/succeed", "succeedJob", "End the job well").by(byLease), func(c *call, s wire.Success) (wire.Job, error) {
 		return a.Jobs.Succeed(c.Token(), s)

@@ -39,6 +39,7 @@ type Server struct {
 	AccessfulQueue string        `default:"default" help:"Queue that the Accessful routes feed."`
 	ExtractQueue   string        `default:"default" help:"Queue that the Adlass Extract routes feed."`
 
+	Portal Portal `embed:"" prefix:"portal-" group:"Portal"`
 	Limits Limits `embed:"" group:"Limits"`
 
 	// Queues come from the config file's [queues.NAME] tables and the command line's command.

@@ -57,6 +57,7 @@ func (s *Server) Validate() error {
 		positive("job-runs", s.JobRuns),
 		positive("lease", s.Lease),
 		positive("fetch-timeout", s.FetchTimeout),
+		s.Portal.validate(),
 		s.Limits.validate(),
 		s.validateQueues(),
 	)

@@ -21,7 +21,7 @@ type missed struct {
 	fresh *store.Delivery
 }
 
-func (m missed) queue(ctx context.Context, tx *store.Tx) (bool, error) {
+func (s *Service) queue(ctx context.Context, tx *store.Tx, m missed) (bool, error) {
 	d, err := tx.Read.DeliveryAt(ctx, m.Position)
 	if err != nil {
 		return false, err
@@ -30,13 +30,14 @@ func (m missed) queue(ctx context.Context, tx *store.Tx) (bool, error) {
 		kept, err := tx.Read.HasEvent(ctx, m.Seq)
 		if kept {
 			tx.AddDelivery(m.fresh)
+			s.countOpened(tx, 1)
 		}
 		return kept, err
 	}
 	if d == nil || d.Status != m.status {
 		return false, nil
 	}
-	requeue(tx, d)
+	s.requeue(tx, d)
 	return true, nil
 }
 

@@ -65,6 +65,7 @@ func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.
 			tasks[i] = task{Delivery: t.delivery(event), event: event, contract: t.contract, to: t.to, endpoint: t.endpoint}
 			tx.AddDelivery(&tasks[i].Delivery)
 		}
+		s.countOpened(tx, len(tasks))
 		tx.OnCommit(func() { s.dispatcher.handOff(tasks) })
 	}
 	return wire.Published{ID: event.String(), Deliveries: len(p.targets)}, nil

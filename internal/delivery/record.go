@@ -95,6 +95,7 @@ func scopeOf(tasks []*task) (scope store.Scope) {
 }
 
 func (s *Service) recordAll(tx *store.Tx, tasks []*task) error {
+	s.count(tx, tasks)
 	// An endpoint with a success among these is not failing, whatever else they hold.
 	answered := map[int64]bool{}
 	for _, t := range tasks {

@@ -37,18 +37,19 @@ func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wi
 				return v, err
 			}
 		}
-		requeue(tx, &d.Delivery)
+		s.requeue(tx, &d.Delivery)
 		s.reread(tx, map[int64]string{d.Lane: d.Account})
 		return deliveryView(d), nil
 	})
 }
 
 // requeue makes a delivery due now.
-func requeue(tx *store.Tx, d *store.Delivery) {
+func (s *Service) requeue(tx *store.Tx, d *store.Delivery) {
 	switch d.Due {
 	case store.InLine:
 		return
 	case store.Ended:
+		s.countOpened(tx, 1)
 		d.Progress = store.Progress{Status: wire.DeliveryRetrying, Due: store.InLine}
 		if d.Last.Number == 0 {
 			d.Status = wire.DeliveryPending
@@ -156,7 +157,7 @@ func (s *Service) advance(ctx context.Context, r *store.Replay) error {
 	return s.Store.Write(scope, func(tx *store.Tx) error {
 		row, lanes := *r, map[int64]string{}
 		for _, m := range items {
-			queued, err := m.queue(ctx, tx)
+			queued, err := s.queue(ctx, tx, m)
 			if err != nil {
 				return err
 			}

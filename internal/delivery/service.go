@@ -17,6 +17,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -27,6 +28,7 @@ type Options struct {
 	Accounts     *account.Service
 	Contracts    *account.Contracts
 	Egress       *egress.Client
+	Stats        *stats.Service
 	Limits       config.Limits
 	DisableAfter time.Duration
 	Log          *slog.Logger

@@ -121,11 +121,7 @@ func (c *Call) Wait() time.Duration {
 }
 
 func (c *Call) fail(err error) {
-	p := problem.As(err)
-	if p == nil {
-		p = c.ownProblem(err)
-	}
-	header := c.W.Header()
+	p, header := c.Problem(err), c.W.Header()
 	switch p.Status {
 	case http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", "Bearer")
@@ -135,8 +131,11 @@ func (c *Call) fail(err error) {
 	_ = WriteAs(c, ProblemType, p.Status, p) // a problem always encodes
 }
 
-// ownProblem logs an error that is not the caller's, and tells the caller only what to do.
-func (c *Call) ownProblem(err error) *wire.Problem {
+// Problem returns a refusal as it is. An error that is not the caller's is logged, and the caller is told only what to do.
+func (c *Call) Problem(err error) *wire.Problem {
+	if p := problem.As(err); p != nil {
+		return p
+	}
 	if c.Context().Err() == nil || !errors.Is(err, context.Canceled) {
 		c.router.Log.Error("a request failed", "route", c.Pattern, "error", err)
 	}

@@ -27,6 +27,7 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	if limit = cmp.Or(limit, 1); limit < 0 || limit > maxClaim {
 		return nil, problem.Invalid("max", "must be from 1 to %d", maxClaim)
 	}
+	s.Stats.Claiming(who.Worker, queue, 0)
 	s.addIdle(queue, 1)
 	defer s.addIdle(queue, -1)
 	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
@@ -41,6 +42,7 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 		}
 		return nil, err
 	}
+	s.Stats.Claiming(who.Worker, queue, len(claims))
 	return claims, err
 }
 

@@ -129,13 +129,14 @@ func outputName(input, given string) (string, error) {
 }
 
 // Progress renews a lease and notes how far its job is.
-func (s *Service) Progress(token string, p wire.Progress) (wire.LeaseTerms, error) {
+func (s *Service) Progress(worker, token string, p wire.Progress) (wire.LeaseTerms, error) {
 	invalid := problem.CheckLine("stage", *cmp.Or(p.Stage, new("")), 256)
 	if p.Percent != nil && (*p.Percent < 0 || *p.Percent > 100) {
 		invalid = problem.Invalid("percent", "must be from 0 to 100")
 	}
 	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (terms wire.LeaseTerms, err error) {
 		terms = s.renew(j, tx.Now())
+		tx.OnCommit(func() { s.Stats.Renewing(worker) })
 		j.Stage, j.Percent = *cmp.Or(p.Stage, &j.Stage), *cmp.Or(p.Percent, &j.Percent)
 		if p.NewIteration {
 			j.Iteration++

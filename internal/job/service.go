@@ -13,6 +13,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -25,6 +26,7 @@ type Options struct {
 	Contracts *account.Contracts
 	Delivery  *delivery.Service
 	Egress    *egress.Client
+	Stats     *stats.Service
 	Config    *config.Server
 	Log       *slog.Logger
 }

@@ -5,16 +5,19 @@ import (
 	"io"
 	"time"
 
+	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/wire"
 )
 
+var ownWorker = client.WorkerName() + " (server)"
+
 // localQueue gives the server's own workers the job service as remote ones see it over HTTP.
 type localQueue struct{ jobs *job.Service }
 
 func (q localQueue) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
-	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker}, queue, limit, wait)
+	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker, Worker: ownWorker}, queue, limit, wait)
 }
 
 func (q localQueue) Input(ctx context.Context, lease string) (io.ReadCloser, error) {
@@ -30,7 +33,7 @@ func (q localQueue) PutOutput(ctx context.Context, lease, name string, r io.Read
 }
 
 func (q localQueue) Progress(_ context.Context, lease string, p wire.Progress) (wire.LeaseTerms, error) {
-	return q.jobs.Progress(lease, p)
+	return q.jobs.Progress(ownWorker, lease, p)
 }
 
 func (q localQueue) Watch(ctx context.Context, lease string, wait time.Duration) error {

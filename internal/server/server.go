@@ -23,6 +23,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/httpio"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/retention"
+	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
 
@@ -104,8 +105,10 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	if err != nil {
 		return err
 	}
+	statistics := stats.New(s.store, s.cfg.Lease)
+	s.closers = append(s.closers, func() error { return statistics.Save(context.WithoutCancel(ctx)) })
 	s.delivery, err = delivery.New(ctx, delivery.Options{
-		Store: s.store, Box: s.box, Accounts: accounts, Contracts: contracts, Egress: client,
+		Store: s.store, Box: s.box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics,
 		Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
 	})
 	if err != nil {
@@ -113,13 +116,14 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	}
 	s.jobs, err = job.New(job.Options{
 		Store: s.store, Blobs: s.blobs, Box: s.box, Accounts: accounts, Contracts: contracts,
-		Delivery: s.delivery, Egress: client, Config: &s.cfg, Log: s.log,
+		Delivery: s.delivery, Egress: client, Stats: statistics, Config: &s.cfg, Log: s.log,
 	})
 	if err != nil {
 		return err
 	}
 	sweeper := retention.Sweeper{Store: s.store, Blobs: s.blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
 	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.delivery.Replaying())
+	s.chores = append(s.chores, statistics.Chores()...)
 
 	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log}
 	api.Register(router, s.store.Check)

@@ -61,7 +61,7 @@ func (tx *Tx) DeleteAccount(id string) {
 	for _, period := range periods {
 		tx.tallies.set(pair{id, period}, nil)
 	}
-	for _, table := range []string{"receipts", "replays", "streams"} {
+	for _, table := range []string{"receipts", "replays", "streams", "traffic"} {
 		tx.exec("DELETE FROM "+table+" WHERE account = ?", id)
 	}
 }

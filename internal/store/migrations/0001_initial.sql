@@ -244,3 +244,36 @@ CREATE TABLE replays (
     finished    INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX replays_by_finish ON replays (finished);
+
+-- The charts' sums, in buckets of time that start at began. Lane 0 is a whole
+-- account, and the account '' is all of them.
+CREATE TABLE traffic (
+    account   TEXT NOT NULL,
+    lane      INTEGER NOT NULL,
+    width     INTEGER NOT NULL,
+    began     INTEGER NOT NULL,
+    succeeded INTEGER NOT NULL,
+    failed    INTEGER NOT NULL,
+    duration  INTEGER NOT NULL,
+    PRIMARY KEY (account, lane, width, began)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX traffic_by_age ON traffic (width, began);
+CREATE INDEX traffic_failing ON traffic (width, began, failed) WHERE failed > 0 AND lane > 0;
+
+-- The peak of a gauge in each bucket. The row of width 0 is its present value.
+CREATE TABLE levels (
+    gauge  TEXT NOT NULL,
+    width  INTEGER NOT NULL,
+    began  INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    PRIMARY KEY (gauge, width, began)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE workers (
+    name    TEXT NOT NULL,
+    queue   TEXT NOT NULL,
+    since   INTEGER NOT NULL,
+    seen    INTEGER NOT NULL,
+    claimed INTEGER NOT NULL,
+    PRIMARY KEY (name, queue)
+) STRICT, WITHOUT ROWID;
