@@ -99,7 +99,11 @@ func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) (err err
 			return err
 		}
 	}
-	if err := CheckSecret("secret", secrets.Current, s.contracts.Named(a.Contract)); err != nil {
+	signs, err := s.contracts.Named(a.Contract)
+	if err != nil {
+		return err
+	}
+	if err := CheckSecret("secret", secrets.Current, signs); err != nil {
 		return err
 	}
 	a.Secrets, err = seal.Value(s.box, secrets)
@@ -131,7 +135,7 @@ func (s *Service) Contract(ctx context.Context, who Caller, named string) (*cont
 	if err != nil {
 		return nil, err
 	}
-	return s.contracts.Named(a.Contract), nil
+	return s.contracts.Named(a.Contract)
 }
 
 // Variant returns the account's contract if it is the named one or extends it, and else the named one.
@@ -140,7 +144,7 @@ func (s *Service) Variant(ctx context.Context, who Caller, named, base string) (
 	if err != nil || slices.Contains(c.Lineage, base) {
 		return c, err
 	}
-	return s.contracts.Named(base), nil
+	return s.contracts.Named(base)
 }
 
 // Get returns an account.

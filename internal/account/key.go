@@ -3,9 +3,11 @@ package account
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/hex"
 	"net/http"
 	"strings"
 	"time"
@@ -30,6 +32,13 @@ type knownKey struct {
 
 // NewKey returns a new API key.
 func NewKey(role wire.Role) string { return "rb_" + string(role) + "_" + strings.ToLower(rand.Text()) }
+
+// KeyFrom returns the one key that a secret leads to. The secret cannot be learnt from it.
+func KeyFrom(role wire.Role, secret string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte("ringback key"))
+	return "rb_" + string(role) + "_" + hex.EncodeToString(mac.Sum(nil)[:20])
+}
 
 // Authenticate returns the owner of a key.
 func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {

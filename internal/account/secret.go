@@ -122,7 +122,8 @@ func (s *Service) findSecrets(ctx context.Context, who Caller, id string) (Secre
 		return Secrets{}, nil, err
 	}
 	secrets, err := s.Secrets(a)
-	return secrets, s.contracts.Named(a.Contract), err
+	c, namedErr := s.contracts.Named(a.Contract)
+	return secrets, c, cmp.Or(err, namedErr)
 }
 
 // Secret returns an account's signing secret.
@@ -158,7 +159,11 @@ func (s *Service) RotateSecret(who Caller, named string, r wire.Rotation, key st
 		if err != nil {
 			return wire.Secret{}, err
 		}
-		return s.Rotate(tx, a, r, s.contracts.Named(a.Contract))
+		c, err := s.contracts.Named(a.Contract)
+		if err != nil {
+			return wire.Secret{}, err
+		}
+		return s.Rotate(tx, a, r, c)
 	})
 }
 
@@ -168,7 +173,10 @@ func (s *Service) Rotate(tx *store.Tx, a store.Account, r wire.Rotation, c *cont
 	if err != nil {
 		return v, err
 	}
-	own := s.contracts.Named(a.Contract)
+	own, err := s.contracts.Named(a.Contract)
+	if err != nil {
+		return v, err
+	}
 	if secrets, err = secrets.Rotate(r, own, tx.Now()); err != nil {
 		return v, err
 	}

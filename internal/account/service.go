@@ -20,7 +20,6 @@ type Service struct {
 	contracts *Contracts
 	adminKey  keyHash
 	keys      *lru.Cache[keyHash, knownKey]
-	onChange  func(account string)
 }
 
 // New returns the service, and makes the operator's own account if it is missing.
@@ -29,7 +28,7 @@ func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string) (
 	if err != nil {
 		return nil, err
 	}
-	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys, onChange: func(string) {}}
+	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys}
 	return svc, s.Write(store.Of(wire.OperatorAccount), func(tx *store.Tx) error {
 		if _, ok := tx.Account(wire.OperatorAccount); ok {
 			return nil
@@ -39,13 +38,9 @@ func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string) (
 	})
 }
 
-// OnChange has f called after each commit that changes how an account's webhooks are sent.
-// It is set once, before the service is used.
-func (s *Service) OnChange(f func(account string)) { s.onChange = f }
-
 // Reconfigure stores an account whose contract, secrets or endpoints have changed.
 func (s *Service) Reconfigure(tx *store.Tx, a store.Account) {
 	a.Version = tx.NextSeq()
 	tx.PutAccount(a)
-	tx.OnCommit(func() { s.onChange(a.ID) })
+	tx.Notify(store.Notice{Account: a.ID})
 }

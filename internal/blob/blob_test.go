@@ -11,7 +11,7 @@ import (
 )
 
 func TestAFileOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
-	s, err := Open(t.TempDir())
+	s, err := Open("", t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestAFileOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
 		if err := s.Put(key, iotest.HalfReader(bytes.NewReader(content)), &also); err != nil {
 			t.Fatal(err)
 		}
-		f, err := s.Get(key)
+		f, err := s.Get(t.Context(), key)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -37,7 +37,7 @@ func TestAFileOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
 		if err := s.Put(key, cutOff, io.Discard); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("a file cut off at %d bytes gives %v", size, err)
 		}
-		if _, err := s.Get(key); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := s.Get(t.Context(), key); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("a file cut off at %d bytes is left behind (%v)", size, err)
 		}
 	}

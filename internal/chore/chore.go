@@ -15,6 +15,8 @@ type Chore struct {
 	// Every is the longest rest. A signal of Wake, if set, ends a rest early.
 	Every time.Duration
 	Wake  store.Topic
+	// Single has one node do it for all.
+	Single bool
 	// Step does one chunk, and reports whether there is more to do.
 	Step func(ctx context.Context) (more bool, err error)
 }
@@ -25,13 +27,15 @@ func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 	defer stop()
 	ticker := s.Clock().NewTicker(c.Every)
 	defer ticker.Stop()
-	for ctx.Err() == nil {
-		more, err := c.Step(ctx)
-		if err != nil && ctx.Err() == nil {
-			log.Error("background work failed and will be tried again", "work", c.Name, "error", err)
-		}
-		if more && err == nil {
-			continue
+	for failing := false; ctx.Err() == nil; {
+		if !c.Single || s.Leads() {
+			more, err := c.Step(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				log.Error("background work failed and will be tried again", "work", c.Name, "error", err)
+			}
+			if failing = err != nil; more && !failing {
+				continue
+			}
 		}
 		select {
 		case <-ticker.Chan():

@@ -18,11 +18,10 @@ type Server struct {
 	TLSKey    string `name:"tls-key" placeholder:"FILE" help:"Its private key."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"Base of the links that Ringback writes."`
 
-	Data          string        `default:"./ringback-data" placeholder:"DIR" help:"Folder of the database, job files and generated keys."`
-	Blobs         string        `placeholder:"URL" help:"Where job files go, as a file:// URL; in --data by default."`
-	AdminKey      string        `placeholder:"KEY" help:"24 characters or more; made in --data by default."`
-	EncryptionKey string        `placeholder:"KEY" help:"32 characters or more; made in --data by default."`
-	Retention     time.Duration `default:"168h" help:"How long finished jobs, events and deliveries are kept."`
+	Storage   `embed:""`
+	AdminKey  string        `placeholder:"KEY" help:"24 characters or more; made in --data by default."`
+	NodeLease time.Duration `default:"10s" help:"With --database, a node that is silent for this long has lost its share of the work."`
+	Retention time.Duration `default:"168h" help:"How long finished jobs, events and deliveries are kept."`
 
 	AllowNetwork []string      `placeholder:"CIDR" help:"A network that webhooks and downloads may reach, by plain HTTP too. Repeatable."`
 	AllowHTTP    bool          `name:"allow-http" help:"Allow plain HTTP to public addresses."`
@@ -44,6 +43,14 @@ type Server struct {
 
 	// Queues come from the config file's [queues.NAME] tables and the command line's command.
 	Queues map[string]Queue `kong:"-"`
+}
+
+// Storage says where an installation's data is.
+type Storage struct {
+	Data          string `default:"./ringback-data" placeholder:"DIR" help:"Folder of the SQLite database, job files and generated keys."`
+	Database      string `placeholder:"URL" help:"A postgres:// URL, in place of SQLite. Any number of nodes may share it."`
+	Blobs         string `placeholder:"URL" help:"Where job files go, as a file:// or s3:// URL; in --data by default."`
+	EncryptionKey string `placeholder:"KEY" help:"32 characters or more; made in --data by default, and required with --database."`
 }
 
 // Limits bound what the server accepts and holds.

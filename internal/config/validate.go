@@ -37,7 +37,7 @@ func Default() Server {
 // Validate returns the first mistake in the settings, named by its flag. It
 // also trims the white space that comes along with a pasted key or URL.
 func (s *Server) Validate() error {
-	for _, pasted := range []*string{&s.AdminKey, &s.EncryptionKey, &s.PublicURL, &s.Proxy, &s.Blobs} {
+	for _, pasted := range []*string{&s.AdminKey, &s.PublicURL, &s.Proxy} {
 		*pasted = strings.TrimSpace(*pasted)
 	}
 	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
@@ -45,16 +45,16 @@ func (s *Server) Validate() error {
 	return cmp.Or(
 		s.validateListener(),
 		checkKey("admin-key", s.AdminKey, minAdminKey),
-		checkKey("encryption-key", s.EncryptionKey, minEncryptionKey),
 		checkURL("public-url", s.PublicURL, "https://api.example.com"),
 		checkURL("proxy", s.Proxy, "http://proxy.example.com:3128"),
-		s.validateStorage(),
+		s.Check(),
 		networksErr,
 		positive("retention", s.Retention),
 		positive("disable-after", s.DisableAfter),
 		positive("workers", s.Workers),
 		positive("job-timeout", s.JobTimeout),
 		positive("job-runs", s.JobRuns),
+		positive("node-lease", s.NodeLease),
 		positive("lease", s.Lease),
 		positive("fetch-timeout", s.FetchTimeout),
 		s.Portal.validate(),
@@ -90,14 +90,23 @@ func (s *Server) validateListener() error {
 	return nil
 }
 
-func (s *Server) validateStorage() error {
-	if s.Data == "" {
+// Check is [Server.Validate] for these settings alone.
+func (s *Storage) Check() error {
+	for _, pasted := range []*string{&s.Database, &s.Blobs, &s.EncryptionKey} {
+		*pasted = strings.TrimSpace(*pasted)
+	}
+	blobs, err := url.Parse(s.Blobs)
+	switch {
+	case s.Data == "":
 		return errors.New("--data: name a folder")
+	case s.Blobs != "" && (err != nil || (blobs.Scheme != "file" || blobs.Path == "") && (blobs.Scheme != "s3" || blobs.Host == "")):
+		return errors.New("--blobs: give a URL such as file:///var/lib/ringback/files or s3://bucket/prefix")
+	case s.Database != "" && !strings.HasPrefix(s.Database, "postgres://") && !strings.HasPrefix(s.Database, "postgresql://"):
+		return errors.New("--database: give a URL such as postgres://user:password@host/name, or leave it out for SQLite")
+	case s.Database != "" && s.EncryptionKey == "":
+		return errors.New("--encryption-key: required with --database, the same on every node; make one with: openssl rand -hex 32")
 	}
-	if u, err := url.Parse(s.Blobs); s.Blobs != "" && (err != nil || u.Scheme != "file" || u.Path == "") {
-		return errors.New("--blobs: give a URL such as file:///var/lib/ringback/files")
-	}
-	return nil
+	return checkKey("encryption-key", s.EncryptionKey, minEncryptionKey)
 }
 
 func (l Limits) validate() error {

@@ -21,9 +21,10 @@ type dispatcher struct {
 
 	mu      sync.Mutex
 	running bool
-	lanes   map[int64]*lane
-	shares  map[string]*share
-	budget  budget
+	partitions
+	lanes  map[int64]*lane
+	shares map[string]*share
+	budget budget
 	// windows remembers lanes that answered and then went idle, so they need not prove themselves again.
 	windows *simplelru.LRU[int64, int]
 	// started are the attempts that get a goroutine when the lock is released.
@@ -34,7 +35,7 @@ type dispatcher struct {
 	demoting bool
 }
 
-func newDispatcher(ctx context.Context, s *Service) (*dispatcher, error) {
+func newDispatcher(s *Service) (*dispatcher, error) {
 	windows, err := simplelru.NewLRU[int64, int](50_000, nil)
 	if err != nil {
 		return nil, err
@@ -43,11 +44,8 @@ func newDispatcher(ctx context.Context, s *Service) (*dispatcher, error) {
 		s: s, clock: s.Store.Clock(), recorder: recorder{arrived: make(chan struct{}, 1)},
 		lanes: map[int64]*lane{}, shares: map[string]*share{}, budget: newBudget(s.Limits), windows: windows,
 	}
-	busy, err := s.Store.BusyLanes(ctx)
-	for _, b := range busy {
-		d.forget(d.lane(b.Lane, b.Account))
-	}
-	return d, err
+	s.Store.Listen(d.hear)
+	return d, nil
 }
 
 func (d *dispatcher) run(ctx context.Context) error {
@@ -100,11 +98,14 @@ func (d *dispatcher) lane(id int64, account string) *lane {
 		sh = &share{account: account, lanes: map[int64]*lane{}, waiting: waitlist{bit: 1}}
 		d.shares[account] = sh
 	}
-	l := &lane{id: id, share: sh, held: map[int64]*task{}, subjects: map[string]struct{}{}}
+	l := &lane{id: id, epoch: d.epoch, share: sh, held: map[int64]*task{}, subjects: map[string]struct{}{}}
 	if l.window, l.tried = d.windows.Peek(id); !l.tried {
 		l.window = firstWindow
 	}
 	d.lanes[id], sh.lanes[id] = l, l
+	if d.populated[store.PartitionOfLane(id)]++; d.tenureOf(id) == adopting {
+		d.forget(l)
+	}
 	return l
 }
 
@@ -116,6 +117,7 @@ func (d *dispatcher) retire(l *lane) {
 		d.windows.Remove(l.id)
 	}
 	delete(d.lanes, l.id)
+	d.populated[store.PartitionOfLane(l.id)]--
 	if delete(l.share.lanes, l.id); len(l.share.lanes) == 0 {
 		delete(d.shares, l.share.account)
 	}
@@ -129,6 +131,9 @@ func (d *dispatcher) handOff(tasks []task) {
 	now := d.clock.Now()
 	for i := range tasks {
 		t := &tasks[i]
+		if !d.sends(t.Lane) {
+			continue // its owner has the news
+		}
 		l := d.lane(t.Lane, t.Account)
 		if _, read := l.held[t.Event]; read {
 			continue
@@ -138,36 +143,16 @@ func (d *dispatcher) handOff(tasks []task) {
 		}
 		first := len(l.held) == 0
 		g := l.grade(now, first)
-		switch {
-		case l.reading != nil:
-			l.reading.missed = t.Event
-		case l.behind || l.awaitsRetry() || len(l.inLine) >= l.appetite(now) || d.budget.blocker(l, g, memory, first) != nil:
-			l.behind = true
-		default:
+		if l.reading != nil || l.behind || l.awaitsRetry() || len(l.inLine) >= l.appetite(now) || d.budget.blocker(l, g, memory, first) != nil {
+			l.miss(t.Event)
+		} else {
 			d.hold(l, t, g, &l.inLine)
 		}
 		d.pump(l, now)
 	}
 }
 
-// reread has a lane drop what waits in its memory and read the database again.
-func (d *dispatcher) reread(lane int64, account string) {
-	d.mu.Lock()
-	defer d.unlock()
-	d.restart(d.lane(lane, account))
-}
-
-// rereadAccount is reread for all of an account's lanes that have work.
-func (d *dispatcher) rereadAccount(account string) {
-	d.mu.Lock()
-	defer d.unlock()
-	if sh := d.shares[account]; sh != nil {
-		for _, l := range sh.lanes {
-			d.restart(l)
-		}
-	}
-}
-
+// restart has a lane drop what waits in its memory and read the database again.
 func (d *dispatcher) restart(l *lane) {
 	d.forget(l)
 	l.forgive()
@@ -176,7 +161,8 @@ func (d *dispatcher) restart(l *lane) {
 
 func (d *dispatcher) forget(l *lane) {
 	d.shed(l, 0, 0)
-	l.behind, l.retryAt, l.paused, l.closed = true, overdue, false, ""
+	l.fallBehind(0)
+	l.retryAt, l.paused, l.closed = overdue, false, ""
 	if l.reading != nil {
 		l.reading.stale = true
 	}
@@ -225,10 +211,8 @@ func (d *dispatcher) recorded(tasks []*task) {
 }
 
 // reread tells the lanes of deliveries that a write deletes or reschedules.
-func (s *Service) reread(tx *store.Tx, lanes map[int64]string) {
-	tx.OnCommit(func() {
-		for lane, account := range lanes {
-			s.dispatcher.reread(lane, account)
-		}
-	})
+func reread(tx *store.Tx, lanes map[int64]string) {
+	for lane, account := range lanes {
+		tx.Notify(store.Notice{Account: account, Lane: lane})
+	}
 }

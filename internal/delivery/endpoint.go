@@ -21,11 +21,8 @@ type record struct {
 	row     store.Endpoint
 	set     settings
 	account store.Account
-}
-
-// contractOf returns the format that the endpoint gets its account's own events in.
-func (s *Service) contractOf(r *record) *contract.Contract {
-	return s.Contracts.Named(cmp.Or(r.set.Contract, r.account.Contract))
+	// contract is the format that the endpoint gets its account's own events in.
+	contract *contract.Contract
 }
 
 // CreateEndpoint adds an endpoint. It gets every event published after the answer.
@@ -65,7 +62,10 @@ func (s *Service) ChangeEndpoint(ctx context.Context, who account.Caller, id str
 func (s *Service) change(tx *store.Tx, r *record, c wire.EndpointChange) (wire.Endpoint, error) {
 	old := r.set
 	r.set.apply(c)
-	if err := s.checkTogether(&r.set, c, s.contractOf(r)); err != nil {
+	if err := s.findContract(r); err != nil {
+		return wire.Endpoint{}, err
+	}
+	if err := s.checkTogether(&r.set, c, r.contract); err != nil {
 		return wire.Endpoint{}, err
 	}
 	if r.set.URL != old.URL || r.set.DisabledReason != old.DisabledReason || r.set.Paused != old.Paused {
@@ -146,7 +146,16 @@ func (s *Service) open(row *store.Endpoint, a *store.Account) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &record{*row, set, *a}, nil
+	r := &record{row: *row, set: set, account: *a}
+	if err := s.findContract(r); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (s *Service) findContract(r *record) (err error) {
+	r.contract, err = s.Contracts.Named(cmp.Or(r.set.Contract, r.account.Contract))
+	return err
 }
 
 // Endpoint returns an endpoint with its secret.
@@ -180,7 +189,7 @@ func (s *Service) viewWithSecret(r *record) (wire.Endpoint, error) {
 		return v, err
 	}
 	secrets, err := s.signingSecrets(r)
-	shown := secrets.View(s.contractOf(r), s.Store.Now())
+	shown := secrets.View(r.contract, s.Store.Now())
 	v.Secret, v.PublicKey = shown.Secret, shown.PublicKey
 	return v, err
 }

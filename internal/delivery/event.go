@@ -111,7 +111,7 @@ func (s *Service) EraseJob(ctx context.Context, tx *store.Tx, job store.ID) erro
 			lanes[d.Lane] = d.Account
 		}
 	}
-	s.reread(tx, lanes)
+	reread(tx, lanes)
 	events, err := tx.Read.EventsOfJob(ctx, job)
 	tx.DeleteEvents(events)
 	return err

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,8 +37,8 @@ func (t *task) size() int {
 // lane is the deliveries to one endpoint, or to one account's callbacks at one
 // origin. It exists only while it has unfinished ones, and holds but the first few.
 type lane struct {
-	id    int64
-	share *share
+	id, epoch int64
+	share     *share
 	// endpoint is nil for callbacks and for an endpoint that has been deleted.
 	endpoint *endpoint
 	// closed says why its deliveries are abandoned unsent, if they are.
@@ -54,8 +55,9 @@ type lane struct {
 	// sending counts requests; unrecorded counts them until their outcome commits.
 	sending, unrecorded int
 
-	// behind says that the database may have deliveries in line that are not held.
+	// behind says that the database may have deliveries in line that are not held, of the event from or later ones.
 	behind bool
+	from   int64
 	// retryAt is no later than the first retry that is not held, or 0 if there is none.
 	retryAt store.Instant
 	// reading is the read under way, if any.
@@ -70,6 +72,21 @@ type lane struct {
 const overdue store.Instant = 1
 
 const maxWaiting = 2048
+
+func (l *lane) fallBehind(event int64) {
+	if !l.behind || event < l.from {
+		l.behind, l.from = true, event
+	}
+}
+
+// miss notes a new delivery that the lane has not been handed. The read under way may yet find it.
+func (l *lane) miss(event int64) {
+	if r := l.reading; r != nil {
+		r.firstMissed, r.lastMissed = min(cmp.Or(r.firstMissed, event), event), max(r.lastMissed, event)
+	} else {
+		l.fallBehind(event)
+	}
+}
 
 func (l *lane) ordered() bool { return l.endpoint != nil && l.endpoint.ordered }
 

@@ -50,8 +50,12 @@ func (s *Service) Delivery(ctx context.Context, who account.Caller, id string) (
 	if event == nil {
 		return v, cmp.Or(err, problem.NotFound("delivery", id))
 	}
+	c, err := s.Contracts.Pinned(d.Contract)
+	if err != nil {
+		return v, err
+	}
 	attempts, err := s.Store.Attempts(ctx, &d.Delivery)
-	c, m := s.Contracts.Pinned(d.Contract), message(&d.Delivery, event)
+	m := message(&d.Delivery, event)
 	v = wire.DeliveryDetail{Delivery: deliveryView(d), Contract: c.Name, Body: string(c.AppendBody(nil, &m))}
 	for _, a := range attempts {
 		v.Attempts = append(v.Attempts, wire.Attempt{

@@ -115,7 +115,11 @@ func (s *Service) missedBy(ctx context.Context, e *endpoint, event *store.Event)
 		m.status = d.Status
 		return m, nil
 	}
-	c, hadCallback := s.Contracts.Pinned(event.Contract), false
+	c, err := s.Contracts.Pinned(event.Contract)
+	if err != nil {
+		return nil, err
+	}
+	hadCallback := false
 	if c.Audience == contract.CallbackElseEndpoints {
 		others, err := s.Store.DeliveriesOf(ctx, event.ID)
 		if err != nil {

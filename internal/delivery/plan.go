@@ -78,10 +78,12 @@ func (t target) delivery(e *store.Event) store.Delivery {
 	}
 }
 
-func (s *Service) plan(account string, r *routes, d *Draft) (*plan, error) {
-	p := &plan{version: r.version, contract: r.contract}
+func (s *Service) plan(account string, r *routes, d *Draft) (p *plan, err error) {
+	p = &plan{version: r.version, contract: r.contract}
 	if d.Contract != "" {
-		p.contract = s.Contracts.Named(d.Contract)
+		if p.contract, err = s.Contracts.Named(d.Contract); err != nil {
+			return nil, err
+		}
 	}
 	if d.Callback != nil {
 		if err := s.planCallback(p, account, r, d); err != nil {

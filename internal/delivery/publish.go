@@ -33,7 +33,7 @@ func (s *Service) Publish(ctx context.Context, who account.Caller, e wire.NewEve
 	if err := s.prepare(ctx, who, e, &p); err != nil {
 		return wire.Published{}, err
 	}
-	return store.Decide(s.Store, store.Of(p.account), func(tx *store.Tx) (wire.Published, error) { return s.publish(tx, &p) })
+	return store.Decide(s.Store, p.once.Scope(p.account), func(tx *store.Tx) (wire.Published, error) { return s.publish(tx, &p) })
 }
 
 // PublishBatch stores all the events, in their order, or none.
@@ -50,12 +50,12 @@ func (s *Service) PublishBatch(ctx context.Context, who account.Caller, batch wi
 		return list, err
 	}
 	all := make([]publication, len(batch.Events))
-	scope := store.Scope{Accounts: make([]string, len(all))}
+	var scope store.Scope
 	for i, e := range batch.Events {
 		if err := s.prepare(ctx, who, e, &all[i]); err != nil {
 			return list, inBatch(err, i)
 		}
-		scope.Accounts[i] = all[i].account
+		scope.Add(all[i].once.Scope(all[i].account))
 	}
 	list.Data, err = store.Decide(s.Store, scope, func(tx *store.Tx) ([]wire.Published, error) {
 		return idempotency.Do(tx, s.Box, all[0].account, once, func() (published []wire.Published, err error) {

@@ -1,6 +1,10 @@
 package delivery
 
-import "time"
+import (
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/store"
+)
 
 func (d *dispatcher) hold(l *lane, t *task, g grade, queue *[]*task) {
 	t.lane, t.heldAs = l, g
@@ -21,7 +25,9 @@ func (d *dispatcher) shed(l *lane, inLine, retries int) {
 			return false
 		}
 		for _, t := range (*queue)[keep:] {
-			d.release(t)
+			if d.release(t); t.Due == store.InLine {
+				l.fallBehind(t.Event)
+			}
 		}
 		*queue = append([]*task(nil), (*queue)[:keep]...)
 		d.relieved = append(d.relieved, l.share)
@@ -30,9 +36,7 @@ func (d *dispatcher) shed(l *lane, inLine, retries int) {
 		}
 		return true
 	}
-	if cut(&l.inLine, inLine) {
-		l.behind = true
-	}
+	cut(&l.inLine, inLine)
 	if cut(&l.retries, retries) {
 		l.retryAt = overdue
 	}
@@ -40,7 +44,13 @@ func (d *dispatcher) shed(l *lane, inLine, retries int) {
 
 // pump moves a lane on as far as it can go now, and arranges for what it then waits for.
 func (d *dispatcher) pump(l *lane, now time.Time) {
-	if !d.running || d.lanes[l.id] != l {
+	switch {
+	case d.lanes[l.id] != l:
+		return
+	case d.tenureOf(l.id) == yielding:
+		d.yield(l)
+		return
+	case !d.running || d.lapsed():
 		return
 	}
 	d.startAttempts(l, now)

@@ -3,11 +3,9 @@ package delivery
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -21,26 +19,17 @@ const (
 // laneRead is one read of the database for a lane that is behind or has retries due.
 type laneRead struct {
 	store.LaneRead
-	account string
-	grade   grade
-	now     store.Instant
+	grade grade
+	now   store.Instant
 	// The most to read of each kind; 0 is none.
 	wantInLine, wantRetries int
 
-	// Set while it runs: missed is the last event whose hand-off the lane
-	// declined, and stale says that the result is of no use.
-	missed int64
-	stale  bool
-}
+	// deleted says that the lane's retries are all due, to be abandoned.
+	deleted bool
 
-// laneContents is what a read found.
-type laneContents struct {
-	endpoint        *endpoint
-	closed          string
-	paused          bool
-	inLine, retries []*task
-	more            bool
-	retryAt         store.Instant
+	// Set while it runs: the events whose deliveries the lane has missed, and whether the result is of no use.
+	firstMissed, lastMissed int64
+	stale                   bool
 }
 
 func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
@@ -77,8 +66,8 @@ func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
 		inLine, retries = min(inLine, 1), min(retries, 1)
 	}
 	l.reading = &laneRead{
-		LaneRead: store.LaneRead{Lane: l.id, Held: slices.Collect(maps.Keys(l.held)), Bytes: min(d.budget.free(g, memory)/4+1, maxReadBytes)},
-		account:  l.share.account, grade: g, now: at, wantInLine: inLine, wantRetries: retries,
+		LaneRead: store.LaneRead{Account: l.share.account, Lane: l.id, From: l.from, Held: slices.Collect(maps.Keys(l.held)), Bytes: min(d.budget.free(g, memory)/4+1, maxReadBytes)},
+		grade:    g, now: at, wantInLine: inLine, wantRetries: retries, deleted: l.deleted(),
 	}
 	if retries > 0 {
 		l.retryAt = 0 // the read finds it anew, and outcomes meanwhile add theirs
@@ -92,7 +81,7 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 	defer d.busy.Done()
 	found, err := d.s.readLane(context.Background(), r)
 	if err != nil {
-		d.s.Log.Error("a lane could not be read and will be tried again", "account", r.account, "error", err)
+		d.s.Log.Error("a lane could not be read and will be tried again", "account", r.Account, "error", err)
 		time.Sleep(rereadAfter)
 	}
 	d.mu.Lock()
@@ -101,7 +90,8 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 	l.reading = nil
 	d.budget.take(l, r.grade, readers, -1)
 	if err != nil || r.stale {
-		l.behind, l.retryAt = true, overdue
+		l.fallBehind(0)
+		l.retryAt = overdue
 	} else {
 		d.absorb(l, r, found)
 	}
@@ -112,7 +102,7 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 func (d *dispatcher) absorb(l *lane, r *laneRead, found laneContents) {
 	l.endpoint, l.closed, l.paused = found.endpoint, found.closed, found.paused
 	if l.paused {
-		l.behind = true // resuming has it read again
+		l.fallBehind(0) // resuming has it read again
 		return
 	}
 	last := int64(0)
@@ -125,74 +115,9 @@ func (d *dispatcher) absorb(l *lane, r *laneRead, found laneContents) {
 	}
 	l.expectRetry(found.retryAt)
 	if r.wantInLine > 0 {
-		l.behind = found.more
+		l.behind, l.from = found.more, max(l.from, last+1)
 	}
-	l.behind = l.behind || r.missed > last
-}
-
-func (s *Service) readLane(ctx context.Context, r *laneRead) (c laneContents, err error) {
-	routes, err := s.currentRoutes(ctx, r.account)
-	if routes == nil {
-		return c, err // the account's deliveries are being deleted with it
+	if r.lastMissed > last {
+		l.fallBehind(max(r.firstMissed, last+1))
 	}
-	dueBy := r.now
-	if r.Lane > 0 {
-		switch c.endpoint = routes.endpoint(r.Lane); {
-		case c.endpoint == nil:
-			c.closed, dueBy = "not sent: the endpoint was deleted", math.MaxInt64
-		case c.endpoint.disabledReason != "":
-			c.closed = "not sent: the endpoint was disabled; enable it and recover"
-		case c.endpoint.paused:
-			c.paused = true
-			return c, nil
-		}
-	}
-	bounds := r.LaneRead
-	if bounds.Limit = r.wantInLine; bounds.Limit > 0 {
-		page, err := s.Store.InLine(ctx, bounds)
-		if err != nil {
-			return c, err
-		}
-		c.more = page.More
-		if c.inLine, err = s.tasks(page.Rows, routes, c.endpoint); err != nil {
-			return c, err
-		}
-	}
-	if bounds.Limit = r.wantRetries; bounds.Limit == 0 {
-		return c, nil
-	}
-	page, err := s.Store.DueRetries(ctx, bounds, dueBy)
-	if err != nil {
-		return c, err
-	}
-	if c.retries, err = s.tasks(page.Rows, routes, c.endpoint); err != nil || page.More {
-		c.retryAt = overdue
-		return c, err
-	}
-	held := slices.Clip(r.Held)
-	for _, t := range c.retries {
-		held = append(held, t.Event)
-	}
-	c.retryAt, err = s.Store.NextRetry(ctx, r.Lane, held)
-	return c, err
-}
-
-func (s *Service) tasks(rows []*store.Due, r *routes, e *endpoint) ([]*task, error) {
-	tasks := make([]*task, len(rows))
-	for i, row := range rows {
-		t := &task{Delivery: row.Delivery, event: &row.Of, contract: s.Contracts.Pinned(row.Contract), endpoint: e}
-		if e != nil {
-			t.to = &e.destination
-		} else if row.Callback != nil {
-			cb, err := seal.Open[Callback](s.Box, row.Callback)
-			if err != nil {
-				return nil, err
-			}
-			if t.to, err = cb.destination(r); err != nil {
-				return nil, err
-			}
-		}
-		tasks[i] = t
-	}
-	return tasks, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -69,7 +70,8 @@ func (d *dispatcher) record(ctx context.Context, drained <-chan struct{}) error 
 			err := d.s.Store.Write(scopeOf(tasks), func(tx *store.Tx) error {
 				// A hook, so that the lanes hear of it before any later write's replay.
 				tx.OnCommit(func() { d.recorded(tasks) })
-				return d.s.recordAll(tx, tasks)
+				// What was attempted before the node lost its place is its successor's to record.
+				return d.s.recordAll(tx, slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.lane.epoch != tx.Epoch() }))
 			})
 			if err == nil {
 				break
@@ -88,7 +90,10 @@ func (d *dispatcher) record(ctx context.Context, drained <-chan struct{}) error 
 func scopeOf(tasks []*task) (scope store.Scope) {
 	for _, t := range tasks {
 		if t.outcome.Status != wire.DeliverySucceeded {
-			scope.Accounts = append(scope.Accounts, t.Account, wire.OperatorAccount)
+			scope.Accounts = append(scope.Accounts, t.Account)
+		}
+		if t.outcome.Status == wire.DeliveryAbandoned {
+			scope.Accounts = append(scope.Accounts, wire.OperatorAccount)
 		}
 	}
 	return scope

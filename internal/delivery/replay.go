@@ -38,7 +38,7 @@ func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wi
 			}
 		}
 		s.requeue(tx, &d.Delivery)
-		s.reread(tx, map[int64]string{d.Lane: d.Account})
+		reread(tx, map[int64]string{d.Lane: d.Account})
 		return deliveryView(d), nil
 	})
 }
@@ -136,7 +136,7 @@ func replayView(r *store.Replay) wire.Replay {
 
 // Replaying is the background work of bulk replays. Each gets a chunk in turn.
 func (s *Service) Replaying() chore.Chore {
-	return chore.Chore{Name: "replay", Every: 10 * time.Second, Wake: store.ReplayStarted, Step: func(ctx context.Context) (bool, error) {
+	return chore.Chore{Name: "replay", Single: true, Every: 10 * time.Second, Wake: store.ReplayStarted, Step: func(ctx context.Context) (bool, error) {
 		replays, err := s.Store.UnfinishedReplays(ctx)
 		for _, r := range replays {
 			err = cmp.Or(err, s.advance(ctx, r))
@@ -146,15 +146,19 @@ func (s *Service) Replaying() chore.Chore {
 }
 
 func (s *Service) advance(ctx context.Context, r *store.Replay) error {
+	began := r.After
 	items, more, err := s.nextChunk(ctx, r)
 	if err != nil {
 		return err
 	}
-	var scope store.Scope
+	scope := store.Task("replay")
 	for _, m := range items {
 		scope.Accounts = append(scope.Accounts, m.account)
 	}
 	return s.Store.Write(scope, func(tx *store.Tx) error {
+		if stored, err := tx.Read.Replay(ctx, r.ID); stored == nil || stored.After != began || stored.Finished != 0 {
+			return err // another node has done this chunk
+		}
 		row, lanes := *r, map[int64]string{}
 		for _, m := range items {
 			queued, err := s.queue(ctx, tx, m)
@@ -170,7 +174,7 @@ func (s *Service) advance(ctx context.Context, r *store.Replay) error {
 			row.Finished = tx.Now()
 		}
 		tx.PutReplay(row)
-		s.reread(tx, lanes)
+		reread(tx, lanes)
 		return nil
 	})
 }

@@ -38,7 +38,11 @@ func (s *Service) Request(ctx context.Context, who account.Caller, id string) (R
 	if err != nil {
 		return Request{}, err
 	}
-	c, m := s.Contracts.Pinned(d.Contract), message(&d.Delivery, event)
+	c, err := s.Contracts.Pinned(d.Contract)
+	if err != nil {
+		return Request{}, err
+	}
+	m := message(&d.Delivery, event)
 	body := c.AppendBody(nil, &m)
 	headers := func(number int64, at time.Time) []egress.Header {
 		attempt := contract.Attempt{Number: int(number), Time: at}

@@ -50,7 +50,10 @@ func (s *Service) routesOf(ctx context.Context, from store.Reader, a *store.Acco
 	if err != nil {
 		return nil, err
 	}
-	r := &routes{version: a.Version, contract: s.Contracts.Named(a.Contract), signer: &signer{secrets: secrets}}
+	r := &routes{version: a.Version, signer: &signer{secrets: secrets}}
+	if r.contract, err = s.Contracts.Named(a.Contract); err != nil {
+		return nil, err
+	}
 	for _, row := range rows {
 		e, err := s.openEndpoint(row, r.signer)
 		if err != nil {
@@ -88,8 +91,10 @@ func (s *Service) openEndpoint(row *store.Endpoint, ofAccount *signer) (*endpoin
 		return nil, err
 	}
 	e := &endpoint{
-		id: row.ID, types: set.Types, contract: s.Contracts.Named(set.Contract),
-		ordered: set.Ordered, paused: set.Paused, disabledReason: set.DisabledReason,
+		id: row.ID, types: set.Types, ordered: set.Ordered, paused: set.Paused, disabledReason: set.DisabledReason,
+	}
+	if e.contract, err = s.Contracts.Named(set.Contract); err != nil {
+		return nil, err
 	}
 	if e.destination, err = newDestination(set.URL, &signer{secrets: set.Secrets}, ofAccount); err != nil {
 		return nil, err

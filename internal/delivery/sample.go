@@ -30,7 +30,7 @@ func (s *Service) TestEndpoint(ctx context.Context, who account.Caller, id strin
 		if err := cmp.Or(account.CheckActive(&r.account), r.checkEnabled()); err != nil {
 			return v, err
 		}
-		draft, err := sample(ctx, tx, r, s.contractOf(r), t.Type)
+		draft, err := sample(ctx, tx, r, r.contract, t.Type)
 		if err != nil {
 			return v, err
 		}

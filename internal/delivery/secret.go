@@ -12,7 +12,7 @@ import (
 
 // signingSecrets returns the secrets that really sign for an endpoint.
 func (s *Service) signingSecrets(r *record) (account.Secrets, error) {
-	if s.contractOf(r).Secret == contract.SecretOfAccount {
+	if r.contract.Secret == contract.SecretOfAccount {
 		return s.Accounts.Secrets(&r.account)
 	}
 	return r.set.Secrets, nil
@@ -24,7 +24,7 @@ func (s *Service) findSecrets(ctx context.Context, who account.Caller, id string
 		return account.Secrets{}, nil, err
 	}
 	secrets, err := s.signingSecrets(r)
-	return secrets, s.contractOf(r), err
+	return secrets, r.contract, err
 }
 
 // EndpointSecret returns the secret that signs for an endpoint.
@@ -52,7 +52,7 @@ func (s *Service) RotateEndpointSecret(ctx context.Context, who account.Caller, 
 		return wire.Secret{}, err
 	}
 	return withEndpoint(ctx, s, who, id, once, nil, func(tx *store.Tx, r *record) (v wire.Secret, err error) {
-		c := s.contractOf(r)
+		c := r.contract
 		if c.Secret == contract.SecretOfAccount {
 			return s.Accounts.Rotate(tx, r.account, rotation, c)
 		}

@@ -42,8 +42,8 @@ type Service struct {
 	dispatcher *dispatcher
 }
 
-// New returns the service with the lanes that have work from before. They send once [Service.Run] runs.
-func New(ctx context.Context, o Options) (s *Service, err error) {
+// New returns the service. It sends for the partitions given to [Service.Own], once [Service.Run] runs.
+func New(o Options) (s *Service, err error) {
 	s = &Service{Options: o}
 	if s.routes, err = lru.New[string, *routes](20_000); err != nil {
 		return nil, err
@@ -51,11 +51,8 @@ func New(ctx context.Context, o Options) (s *Service, err error) {
 	if s.schemas, err = lru.New[string, knownSchema](2_000); err != nil {
 		return nil, err
 	}
-	if s.dispatcher, err = newDispatcher(ctx, s); err != nil {
-		return nil, err
-	}
-	o.Accounts.OnChange(s.dispatcher.rereadAccount)
-	return s, nil
+	s.dispatcher, err = newDispatcher(s)
+	return s, err
 }
 
 // Run sends until ctx ends, then lets the attempts under way finish and records them,

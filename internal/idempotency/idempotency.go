@@ -43,6 +43,15 @@ func New[C any](key, operation string, content C) (Request, error) {
 	return Request{key, hash.Sum(nil)}, err
 }
 
+// Scope is that of a write which gives the request to [Do] for an account.
+func (r Request) Scope(account string) store.Scope {
+	scope := store.Of(account)
+	if r.key != "" {
+		scope.Receipts = []store.ReceiptKey{{Account: account, Key: r.key}}
+	}
+	return scope
+}
+
 // receipt is sealed, since an answer may hold a secret.
 type receipt struct {
 	Fingerprint []byte          `json:"fingerprint"`
@@ -80,7 +89,7 @@ func Do[T any](tx *store.Tx, box *seal.Box, account string, r Request, decide fu
 
 // Write is [Do] as a whole write of one account.
 func Write[T any](s *store.Store, box *seal.Box, account string, r Request, decide func(*store.Tx) (T, error)) (T, error) {
-	return store.Decide(s, store.Of(account), func(tx *store.Tx) (T, error) {
+	return store.Decide(s, r.Scope(account), func(tx *store.Tx) (T, error) {
 		return Do(tx, box, account, r, func() (T, error) { return decide(tx) })
 	})
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -72,19 +73,30 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 
 // Reaping is the background work that takes jobs from workers that are silent or out of time.
 func (s *Service) Reaping() chore.Chore {
-	// No worker could renew while the server was down, so each gets a moment to.
-	begin := s.Store.Now().Add(min(s.Config.Lease/2, 3*time.Second))
+	// No worker could renew while the server or its database was down, so each gets a moment to.
+	grace := min(s.Config.Lease/2, 3*time.Second)
+	const down store.Instant = -1
+	begin := s.Store.Now().Add(grace)
 	return chore.Chore{Name: "take back lost jobs", Every: min(s.Config.Lease/10+1, time.Second), Step: func(ctx context.Context) (bool, error) {
 		if s.Store.Now() < begin {
 			return false, nil
 		}
-		return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+		more, err := store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+			if begin == down {
+				return false, nil
+			}
 			lapsed, err := tx.LapsedJobs(ctx, chunk)
 			for i := range lapsed {
 				err = cmp.Or(err, s.reap(tx, &lapsed[i]))
 			}
 			return len(lapsed) > 0, err
 		})
+		if errors.Is(err, problem.ErrUnavailable) {
+			begin = down
+		} else if begin == down {
+			begin = s.Store.Now().Add(grace)
+		}
+		return more, err
 	}}
 }
 

@@ -1,9 +1,11 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,29 +33,47 @@ func (s *Service) Fetch(ctx context.Context) {
 	)
 	defer fetches.Wait()
 	step := func(ctx context.Context) (bool, error) {
-		waiting, err := s.Store.UnfetchedJobs(ctx, maxFetchesPerAccount)
+		waiting, err := s.unfetched(ctx)
 		mu.Lock()
 		defer mu.Unlock()
-		for _, j := range waiting {
-			if active[j.ID] || len(active) >= maxFetches {
+		for _, id := range waiting {
+			if active[id] || len(active) >= maxFetches {
 				continue
 			}
-			active[j.ID] = true
+			active[id] = true
 			fetches.Go(func() {
-				err := s.fetch(ctx, j.ID)
+				err := s.fetch(ctx, id)
 				mu.Lock()
-				delete(active, j.ID)
+				delete(active, id)
 				mu.Unlock()
 				if err == nil {
 					s.Store.Signal(store.FetchWanted)
 				} else if ctx.Err() == nil {
-					s.Log.Error("a fetched file could not be stored and will be fetched again", "job", j.String(), "error", err)
+					s.Log.Error("a fetched file could not be stored and will be fetched again", "job", id.String(), "error", err)
 				}
 			})
 		}
 		return false, err
 	}
 	chore.Chore{Name: "fetch", Every: 10 * time.Second, Wake: store.FetchWanted, Step: step}.Run(ctx, s.Store, s.Log)
+}
+
+// unfetched returns the first few waiting jobs of each of this node's accounts: every account's first before any second.
+func (s *Service) unfetched(ctx context.Context) ([]store.ID, error) {
+	accounts, err := s.Store.FetchingAccounts(ctx)
+	var ranks [maxFetchesPerAccount][]store.ID
+	for _, account := range accounts {
+		if err != nil || !s.Store.Owns(store.PartitionOfAccount(account)) {
+			continue
+		}
+		var jobs []*store.ID
+		jobs, err = s.Store.UnfetchedJobs(ctx, account, maxFetchesPerAccount)
+		for i, id := range jobs {
+			ranks[i] = append(ranks[i], *id)
+		}
+	}
+	slices.SortFunc(ranks[0], func(a, b store.ID) int { return cmp.Compare(a.Seq, b.Seq) })
+	return slices.Concat(ranks[:]...), err
 }
 
 // fetchError is the customer's to see. Any other error is Ringback's own, and fails no job.

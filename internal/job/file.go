@@ -141,7 +141,7 @@ func (s *Service) openFile(ctx context.Context, key, name string) (*Download, er
 	if row != nil && row.Inline {
 		return &Download{inline{bytes.NewReader(row.Data)}, name, key}, nil
 	}
-	content, err := s.Blobs.Get(key)
+	content, err := s.Blobs.Get(ctx, key)
 	if row == nil && errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.New(http.StatusNotFound, "", "the job's file has just been deleted")
 	}

@@ -18,8 +18,10 @@ func reserve(tx *store.Tx, j *store.Job, change int64) {
 	if change > 0 {
 		j.Admitted = tx.Now()
 	}
-	for _, period := range [...]wire.Period{wire.Day, wire.Month, wire.Total} {
-		t := tx.Tally(j.Account, account.PeriodOf(period, j.Admitted))
+	periods := []string{account.PeriodOf(wire.Day, j.Admitted), account.PeriodOf(wire.Month, j.Admitted), account.PeriodOf(wire.Total, j.Admitted)}
+	tx.LoadTallies(j.Account, periods...)
+	for _, period := range periods {
+		t := tx.Tally(j.Account, period)
 		t.Reserved += change
 		if j.Status == wire.JobSucceeded {
 			t.Used++
@@ -87,7 +89,7 @@ func (s *Service) alertIfExhausted(tx *store.Tx, id string) error {
 // Releasing is the background work that settles held jobs, oldest first, when
 // a reservation ends, a quota changes or a period begins.
 func (s *Service) Releasing() chore.Chore {
-	return chore.Chore{Name: "release held jobs", Every: 5 * time.Second, Wake: store.QuotaChanged, Step: func(ctx context.Context) (more bool, err error) {
+	return chore.Chore{Name: "release held jobs", Single: true, Every: 5 * time.Second, Wake: store.QuotaChanged, Step: func(ctx context.Context) (more bool, err error) {
 		accounts, err := s.Store.HoldingAccounts(ctx)
 		for _, id := range accounts {
 			moved, releaseErr := store.Decide(s.Store, store.Of(id), func(tx *store.Tx) (int, error) { return s.release(ctx, tx, id) })

@@ -20,7 +20,7 @@ import (
 // Options are what the service stands on.
 type Options struct {
 	Store     *store.Store
-	Blobs     *blob.Store
+	Blobs     blob.Store
 	Box       *seal.Box
 	Accounts  *account.Service
 	Contracts *account.Contracts

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -51,7 +50,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
-	scope, rows, files := store.Of(id), make([]store.Job, len(all)), make([]*Staged, len(all))
+	scope, rows, files := store.Scope{}, make([]store.Job, len(all)), make([]*Staged, len(all))
 	type content struct {
 		Job            wire.NewJob
 		Hash, Contract string
@@ -68,6 +67,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
+	scope.Add(once.Scope(id))
 	accepted, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
 		return idempotency.Do(tx, s.Box, id, once, func() (accepted []Accepted, err error) {
 			accepted = make([]Accepted, len(rows))
@@ -103,11 +103,12 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 			return j, problem.Invalid("webhook_events", "%.140q is none of %s", pattern, strings.Join(eventTypes, ", "))
 		}
 	}
-	var c *contract.Contract
-	if c = s.Contracts.Named(sub.Contract); c == nil {
-		if c, err = s.Accounts.Contract(ctx, who, id); err != nil {
-			return j, err
-		}
+	c, err := s.Contracts.Named(sub.Contract)
+	if sub.Contract == "" {
+		c, err = s.Accounts.Contract(ctx, who, id)
+	}
+	if err != nil {
+		return j, err
 	}
 	checked, err := s.Delivery.CheckCallback(cb, c)
 	if checked != nil && err == nil {

@@ -13,8 +13,8 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// ErrUnavailable wraps a failure to commit. It is Ringback's own, but the caller may try again.
-var ErrUnavailable = errors.New("the database cannot be written")
+// ErrUnavailable wraps a failure of the database or the file store. It is Ringback's own, but the caller may try again.
+var ErrUnavailable = errors.New("storage is unavailable")
 
 // New returns a refusal with an HTTP status. field may be empty.
 func New(status int, field, format string, args ...any) error {

@@ -2,6 +2,7 @@ package retention
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,7 @@ func removeEvents(tx *store.Tx, events []*store.OldEvent) {
 			seqs, newest[e.Account] = append(seqs, e.Seq), e.Seq
 		}
 	}
+	tx.Hold(store.Scope{Accounts: slices.Collect(maps.Keys(newest))})
 	tx.DeleteEvents(seqs)
 	for id, seq := range newest {
 		if a, ok := tx.Account(id); ok && a.Trimmed < seq {

@@ -19,7 +19,7 @@ const chunk = 500
 // Sweeper makes the background work of removal.
 type Sweeper struct {
 	Store *store.Store
-	Blobs *blob.Store
+	Blobs blob.Store
 	Jobs  *job.Service
 	// Keep is the retention setting.
 	Keep time.Duration
@@ -27,7 +27,7 @@ type Sweeper struct {
 
 // Chores returns all of it.
 func (s Sweeper) Chores() []chore.Chore {
-	return []chore.Chore{
+	all := []chore.Chore{
 		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: s.expireJobs},
 		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: (&eventSweep{Sweeper: s}).step},
 		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
@@ -35,6 +35,10 @@ func (s Sweeper) Chores() []chore.Chore {
 		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
 		{Name: "sweep orphans", Every: time.Hour, Step: s.sweepOrphans()},
 	}
+	for i := range all {
+		all[i].Single = true
+	}
+	return all
 }
 
 // expireJobs searches outside the writer, since a long backlog makes many jobs that must stay.
@@ -53,10 +57,10 @@ func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
 }
 
 func (s Sweeper) expireStreams() func(context.Context) (bool, error) {
-	var after int64
+	var after *store.Stream
 	return func(ctx context.Context) (more bool, err error) {
-		after, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (int64, error) { return tx.DeleteEmptyStreams(ctx, after, chunk) })
-		return after != 0, err
+		after, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (*store.Stream, error) { return tx.DeleteEmptyStreams(ctx, after, chunk) })
+		return after != nil, err
 	}
 }
 
@@ -77,6 +81,9 @@ func (s Sweeper) deleteAccounts(ctx context.Context) (bool, error) {
 }
 
 func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error {
+	if a, _ := tx.Account(id); !a.Deleting {
+		return nil // another node has finished
+	}
 	jobs, err := tx.JobsOf(ctx, id, chunk)
 	for i := range jobs {
 		s.Jobs.Remove(tx, &jobs[i])
@@ -98,15 +105,15 @@ func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error 
 }
 
 // sweepOrphans removes the files that a crash left: at the start all from
-// before it, and later those too old for any upload to be waiting on.
+// before it, unless other nodes may be uploading, and later those too old for any upload to be waiting on.
 func (s Sweeper) sweepOrphans() func(context.Context) (bool, error) {
 	started := time.Now()
 	return func(ctx context.Context) (bool, error) {
 		before := time.Now().Add(-job.MaxStaging - time.Hour)
-		if started.After(before) {
+		if started.After(before) && !s.Store.Shared() {
 			before = started
 		}
-		return false, s.Blobs.Walk(before, func(keys []string) error {
+		return false, s.Blobs.Walk(ctx, before, func(keys []string) error {
 			orphans, err := s.Store.UnknownFiles(ctx, keys)
 			for _, key := range orphans {
 				err = cmp.Or(err, s.Blobs.Delete(key))

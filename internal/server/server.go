@@ -7,13 +7,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api"
 	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/compat/accessful"
 	"github.com/ringback-dev/ringback/internal/compat/extract"
 	"github.com/ringback-dev/ringback/internal/config"
@@ -24,27 +24,30 @@ import (
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/retention"
 	"github.com/ringback-dev/ringback/internal/stats"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
 
 // Options are what a server takes besides its settings. The zero value is right outside tests.
 type Options struct {
-	Log      *slog.Logger
-	Clock    clockwork.Clock
+	Log   *slog.Logger
+	Clock clockwork.Clock
+	// OwnTime has Clock stand in for the database's too.
+	OwnTime  bool
 	Resolver egress.Resolver
 }
 
 // Server is an installation that is open and listening.
 type Server struct {
-	*data
+	data
+	adminKey string
+	node     *cluster.Node
 	cfg      config.Server
 	log      *slog.Logger
 	web      *web
 	jobs     *job.Service
 	delivery *delivery.Service
 	chores   []chore.Chore
-	// closers undo Open, last first.
-	closers []func() error
 }
 
 // Open checks the settings, opens the data and listens. [Server.Run] serves, and closes it all.
@@ -78,7 +81,10 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.web.close)
-	if err := s.openData(ctx, o.Clock); err != nil {
+	if err := s.data.open(ctx, cfg.Storage, store.Options{Clock: o.Clock, OwnTime: o.OwnTime, NodeLease: cfg.NodeLease, Log: s.log}); err != nil {
+		return err
+	}
+	if s.adminKey, err = s.findAdminKey(); err != nil {
 		return err
 	}
 	return s.wire(ctx, offered, client)
@@ -107,7 +113,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	}
 	statistics := stats.New(s.store, s.cfg.Lease)
 	s.closers = append(s.closers, func() error { return statistics.Save(context.WithoutCancel(ctx)) })
-	s.delivery, err = delivery.New(ctx, delivery.Options{
+	s.delivery, err = delivery.New(delivery.Options{
 		Store: s.store, Box: s.box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics,
 		Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
 	})
@@ -121,12 +127,15 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	if err != nil {
 		return err
 	}
+	if s.node, err = cluster.Join(ctx, s.store, s.delivery.Own); err != nil {
+		return err
+	}
 	sweeper := retention.Sweeper{Store: s.store, Blobs: s.blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
 	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.delivery.Replaying())
 	s.chores = append(s.chores, statistics.Chores()...)
 
 	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log}
-	api.Register(router, s.store.Check)
+	api.Register(router, s.ready)
 	accessful.Register(router)
 	extract.Register(router)
 	s.web.server.Handler = router.Handler()
@@ -138,10 +147,3 @@ func (s *Server) URL() string { return s.web.url }
 
 // AdminKey is the key that was given or generated.
 func (s *Server) AdminKey() string { return s.adminKey }
-
-func (s *Server) close() (err error) {
-	for _, closer := range slices.Backward(s.closers) {
-		err = errors.Join(err, closer())
-	}
-	return err
-}

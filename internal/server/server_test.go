@@ -28,8 +28,8 @@ func must(t *testing.T, err error) {
 }
 
 // withFile starts a server that has a job with a file on disk.
-func withFile(t *testing.T) *servertest.Server {
-	s := servertest.Start(t)
+func withFile(t *testing.T, options ...servertest.Option) *servertest.Server {
+	s := servertest.Start(t, options...)
 	s.Account("acme", `{}`).Upload("POST /v1/jobs", servertest.File("file", "a", servertest.Large(""))).Want(202)
 	return s
 }
@@ -55,7 +55,7 @@ func TestAStartThatWouldHarmDataIsRefused(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			s := withFile(t)
+			s := withFile(t, servertest.SQLite)
 			s.Stop()
 			spoil(t, s)
 			_, err := server.Open(t.Context(), s.Config, server.Options{Log: slog.New(slog.DiscardHandler)})

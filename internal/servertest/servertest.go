@@ -1,10 +1,11 @@
-// Package servertest runs a whole server inside a test: real SQLite, real HTTP
+// Package servertest runs a whole server inside a test: a real database, real HTTP
 // on loopback, and a clock that the test may take over.
 package servertest
 
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/server"
+	"github.com/ringback-dev/ringback/internal/throwaway"
 )
 
 // Server is a running server. It stops when the test ends.
@@ -25,7 +27,8 @@ type Server struct {
 	Clock    *clockwork.FakeClock
 	Resolver egress.Resolver
 
-	stop func()
+	onSQLite bool
+	stop     func()
 }
 
 // Option changes a server before it starts.
@@ -37,7 +40,14 @@ func FakeClock(s *Server) {
 	s.Clock = clockwork.NewFakeClockAt(time.Date(2027, 3, 10, 12, 0, 0, 0, time.UTC))
 }
 
+// SQLite is for a test of what only that database does.
+func SQLite(s *Server) { s.onSQLite = true }
+
+// Postgres is for a test of what only that database does.
+func Postgres(s *Server) { s.Config.Database = throwaway.Database(s.t) }
+
 // Start runs a server with the default settings, except that it may reach loopback.
+// RINGBACK_TEST_DATABASE chooses its database.
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
 	s := &Server{Config: config.Default()}
@@ -46,9 +56,21 @@ func Start(t testing.TB, options ...Option) *Server {
 	for _, option := range options {
 		option(s)
 	}
+	if s.Config.Database == "" && !s.onSQLite {
+		s.Config.Database = throwaway.ChosenDatabase(t)
+	}
+	if s.Config.Database != "" && s.Config.EncryptionKey == "" {
+		s.Config.EncryptionKey = strings.Repeat("e", 32)
+	}
 	s.Resume()
 	t.Cleanup(s.Stop)
 	return s
+}
+
+// Join starts another node of a server on PostgreSQL.
+func (s *Server) Join(options ...Option) *Server {
+	s.t.Helper()
+	return Start(s.t, append([]Option{func(node *Server) { node.Config, node.Clock, node.Resolver = s.Config, s.Clock, s.Resolver }}, options...)...)
 }
 
 // Stop stops the server cleanly, if it runs.
@@ -64,7 +86,7 @@ func (s *Server) Resume() {
 	s.t.Helper()
 	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver}
 	if s.Clock != nil {
-		options.Clock = s.Clock
+		options.Clock, options.OwnTime = s.Clock, true
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	running, err := server.Open(ctx, s.Config, options)

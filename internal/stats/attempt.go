@@ -62,7 +62,7 @@ func (s *Service) saveAttempts() error {
 	s.mu.Unlock()
 
 	for rows := range slices.Chunk(rollUp(counted), chunk) {
-		var scope store.Scope
+		scope := store.Task(task)
 		for _, t := range rows {
 			if t.Account != "" {
 				scope.Accounts = append(scope.Accounts, t.Account)
@@ -89,7 +89,7 @@ func exists(tx *store.Tx, account string) bool {
 }
 
 // rollUp adds each count to its endpoint, its account and the total, in every grain.
-// The rows come sorted, so that all nodes lock them in the same order.
+// The rows come sorted, so that a write has few accounts.
 func rollUp(counted map[cell]store.Traffic) []store.Traffic {
 	sums := map[cell]store.Traffic{}
 	for _, t := range counted {

@@ -26,7 +26,7 @@ func (s *Service) sampleBacklog(ctx context.Context) error {
 	if err := cmp.Or(err, readErr); err != nil || counted == 0 && before == 0 {
 		return err
 	}
-	return s.store.Write(store.Scope{}, func(tx *store.Tx) error {
+	return s.store.Write(saving, func(tx *store.Tx) error {
 		height := counted
 		if counted == countedBacklog && before+opened > counted {
 			height = before + opened
@@ -44,7 +44,7 @@ func (s *Service) sampleQueues(ctx context.Context) error {
 	if depth == 0 {
 		return err
 	}
-	return s.store.Write(store.Scope{}, func(tx *store.Tx) error {
+	return s.store.Write(saving, func(tx *store.Tx) error {
 		raise(tx, store.QueueDepth, depth)
 		return nil
 	})

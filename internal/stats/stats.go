@@ -23,6 +23,11 @@ const (
 	chunk = 64
 )
 
+// Nodes take turns at the rows that they all add to, which could otherwise deadlock.
+const task = "statistics"
+
+var saving = store.Task(task)
+
 // grains are the widths of the buckets, and how long each is kept.
 var grains = []struct{ width, keep time.Duration }{{time.Minute, 2 * time.Hour}, {time.Hour, 8 * 24 * time.Hour}}
 
@@ -54,7 +59,7 @@ func (s *Service) Chores() []chore.Chore {
 			}
 			return false, cmp.Or(s.saveWorkers(), s.sample(ctx))
 		}},
-		{Name: "expire statistics", Every: time.Minute, Step: s.expire},
+		{Name: "expire statistics", Every: time.Minute, Single: true, Step: s.expire},
 	}
 }
 
@@ -72,7 +77,7 @@ func (s *Service) expire(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 		more = more || len(old) == chunk
-		err = s.store.Write(store.Scope{}, func(tx *store.Tx) error {
+		err = s.store.Write(saving, func(tx *store.Tx) error {
 			for _, t := range old {
 				tx.DeleteTraffic(t)
 			}

@@ -44,7 +44,7 @@ func (s *Service) saveWorkers() error {
 		return nil
 	}
 	slices.SortFunc(seen, func(a, b store.Worker) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Queue, b.Queue)) })
-	return s.store.Write(store.Scope{}, func(tx *store.Tx) error {
+	return s.store.Write(saving, func(tx *store.Tx) error {
 		for _, w := range seen {
 			tx.SeeWorker(w)
 		}

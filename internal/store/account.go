@@ -35,7 +35,8 @@ type Account struct {
 func (a *Account) Position() Position { return Position{Seq: a.Seq} }
 
 var accounts = define("accounts", 1, table[string, Account]{
-	keyOf: func(a *Account) string { return a.ID },
+	keyOf:   func(a *Account) string { return a.ID },
+	lockKey: Of,
 	columns: func(a *Account) []column {
 		return []column{
 			{"id", &a.ID}, {"seq", &a.Seq}, {"version", &a.Version}, {"name", &a.Name}, {"contract", &a.Contract},
@@ -68,20 +69,20 @@ func (tx *Tx) DeleteAccount(id string) {
 
 // Account returns an account, unless it is being deleted.
 func (r Reader) Account(ctx context.Context, id string) (*Account, error) {
-	return accounts.one(ctx, r, "WHERE id = ? AND deleting = 0", id)
+	return accounts.one(ctx, r, "WHERE id = ? AND NOT deleting", id)
 }
 
 // Accounts lists the customers' accounts, or just one of them.
 func (r Reader) Accounts(ctx context.Context, only string, w Window) (Page[Account], error) {
 	match := new(where)
-	match.add("deleting = 0 AND id <> ?", wire.OperatorAccount)
+	match.add("NOT deleting AND id <> ?", wire.OperatorAccount)
 	addIf(match, "id = ?", only)
 	return accounts.newest(ctx, r, "", match, w)
 }
 
 // DeletingAccounts returns the accounts whose rows are still to be removed.
 func (r Reader) DeletingAccounts(ctx context.Context) ([]string, error) {
-	return values[string](ctx, r, "SELECT id FROM accounts WHERE deleting = 1")
+	return values[string](ctx, r, "SELECT id FROM accounts WHERE deleting")
 }
 
 // HoldingAccounts returns the accounts with jobs in quota_pending.

@@ -74,57 +74,27 @@ var (
 // AddDelivery stores a delivery as pending and in line.
 func (tx *Tx) AddDelivery(d *Delivery) {
 	tx.deliveries.add(d)
-	tx.weight += rowWeight
+	if tx.weight += rowWeight; tx.conn.shared {
+		tx.notices.add(Notice{Account: d.Account, Lane: d.Lane, From: d.Event})
+	}
 }
 
-var newDeliveries = newInserter("deliveries", "event, lane, salt, account, type, contract, callback, url",
-	func(args []any, d *Delivery) []any {
-		return append(args, d.Event, d.Lane, d.Salt, d.Account, d.Type, d.Contract, d.Callback, d.URL)
-	})
+var newDeliveries = inserting("deliveries", "",
+	integer("event", func(d *Delivery) int64 { return d.Event }),
+	integer("lane", func(d *Delivery) int64 { return d.Lane }),
+	integer("salt", func(d *Delivery) int64 { return d.Salt }),
+	text("account", func(d *Delivery) string { return d.Account }),
+	text("type", func(d *Delivery) string { return d.Type }),
+	integer("contract", func(d *Delivery) int64 { return d.Contract }),
+	blob("callback", func(d *Delivery) []byte { return d.Callback }),
+	text("url", func(d *Delivery) string { return d.URL }),
+)
 
 func insertDeliveries(c *connection, all []*Delivery) error {
-	if err := newDeliveries.insert(c, all); err != nil {
+	if err := newDeliveries.write(c, all); err != nil {
 		return err
 	}
 	return insertStreams(c, all)
-}
-
-// Outcome moves a delivery on, by an attempt or, if Attempt.Number is 0, without one.
-type Outcome struct {
-	Position
-	Progress
-	Attempt Attempt
-	URL     string // where the attempt went
-}
-
-// Record stores an outcome. That of a delivery which has been deleted is dropped.
-func (tx *Tx) Record(o Outcome) { tx.outcomes.add(o) }
-
-func recordOutcomes(c *connection, all []Outcome) error {
-	for i := range all {
-		if err := recordOutcome(c, &all[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func recordOutcome(c *connection, o *Outcome) error {
-	const progress, row = "UPDATE deliveries SET status = ?, due = ?, failures = ?, note = ?", " WHERE event = ? AND lane = ?"
-	a := &o.Attempt
-	if a.Number == 0 {
-		return c.exec(progress+row, o.Status, o.Due, o.Failures, o.Note, o.Seq, o.Lane)
-	}
-	if a.Number > 1 {
-		err := c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries`+
-			row+" ON CONFLICT DO NOTHING", o.Seq, o.Lane)
-		if err != nil {
-			return err
-		}
-	}
-	return c.exec(progress+", url = ?, number = ?, at = ?, duration = ?, status_code = ?, error = ?, response = ?"+row,
-		string(o.Status), int64(o.Due), o.Failures, o.Note, o.URL,
-		a.Number, int64(a.At), int64(a.Duration), a.StatusCode, a.Error, a.Response, o.Seq, o.Lane)
 }
 
 // DeliveryAt returns the delivery at a position.

@@ -10,16 +10,19 @@ type Endpoint struct {
 	Settings     []byte // sealed, since the URL and headers hold credentials too
 }
 
+// golden spreads the bits of a number that it multiplies.
+const golden = 0x9e3779b97f4a7c15
+
 // EndpointID returns the id of a lane's endpoint. Its salt is not random, so
 // that the log can name an endpoint that has been deleted.
 func EndpointID(lane int64) ID {
-	const golden = 0x9e3779b97f4a7c15 // spreads the bits, so that ids differ at a glance
 	return ID{lane, int64(uint64(lane) * golden >> (64 - saltBits))}
 }
 
 var endpoints = define("endpoints", 1, table[int64, Endpoint]{
-	keyOf: func(e *Endpoint) int64 { return e.Seq },
-	weigh: func(e *Endpoint) int { return len(e.Settings) },
+	keyOf:   func(e *Endpoint) int64 { return e.Seq },
+	scale:   scale[Endpoint]{func(e *Endpoint) int { return len(e.Settings) }, "octet_length(settings)"},
+	lockRow: func(e *Endpoint) Scope { return Of(e.Account) },
 	columns: func(e *Endpoint) []column {
 		return []column{{"seq", &e.Seq}, {"salt", &e.Salt}, {"account", &e.Account}, {"failing_since", &e.FailingSince}, {"settings", &e.Settings}}
 	},

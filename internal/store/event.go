@@ -11,17 +11,19 @@ type Event struct {
 	Job      int64
 	Contract int64
 	// Test marks an event meant for one endpoint alone.
-	Test    bool
+	Test bool
+	// Trace is the traceparent of the request that led to it, or empty.
+	Trace   string
 	Skipped []byte
 	Data    []byte
 }
 
 var events = define("events", 1, table[int64, Event]{
-	weigh: func(e *Event) int { return len(e.Data) + len(e.Skipped) },
+	scale: scale[Event]{func(e *Event) int { return len(e.Data) + len(e.Skipped) }, "octet_length(data) + coalesce(octet_length(skipped), 0)"},
 	columns: func(e *Event) []column {
 		return []column{
 			{"seq", &e.Seq}, {"salt", &e.Salt}, {"at", &e.At}, {"account", &e.Account}, {"type", &e.Type}, {"subject", &e.Subject},
-			{"job", &e.Job}, {"contract", &e.Contract}, {"test", &e.Test}, {"skipped", &e.Skipped}, {"data", &e.Data},
+			{"job", &e.Job}, {"contract", &e.Contract}, {"test", &e.Test}, {"trace", &e.Trace}, {"skipped", &e.Skipped}, {"data", &e.Data},
 		}
 	},
 })
@@ -33,10 +35,20 @@ func (tx *Tx) AddEvent(e *Event) {
 	tx.Signal(EventAdded(e.Account))
 }
 
-var newEvents = newInserter("events", "seq, salt, at, account, type, subject, job, contract, test, skipped, data",
-	func(args []any, e *Event) []any {
-		return append(args, e.Seq, e.Salt, int64(e.At), e.Account, e.Type, e.Subject, e.Job, e.Contract, e.Test, e.Skipped, e.Data)
-	})
+var newEvents = inserting("events", "",
+	integer("seq", func(e *Event) int64 { return e.Seq }),
+	integer("salt", func(e *Event) int64 { return e.Salt }),
+	integer("at", func(e *Event) int64 { return int64(e.At) }),
+	text("account", func(e *Event) string { return e.Account }),
+	text("type", func(e *Event) string { return e.Type }),
+	text("subject", func(e *Event) string { return e.Subject }),
+	integer("job", func(e *Event) int64 { return e.Job }),
+	integer("contract", func(e *Event) int64 { return e.Contract }),
+	boolean("test", func(e *Event) bool { return e.Test }),
+	text("trace", func(e *Event) string { return e.Trace }),
+	blob("skipped", func(e *Event) []byte { return e.Skipped }),
+	blob("data", func(e *Event) []byte { return e.Data }),
+)
 
 // DeleteEvents removes events with their deliveries and attempts.
 func (tx *Tx) DeleteEvents(seqs []int64) {
@@ -105,9 +117,8 @@ type OldEvent struct {
 // OldEvents returns events from before a cutoff, oldest first, after a seq.
 func (r Reader) OldEvents(ctx context.Context, after int64, cutoff Instant, limit int) (Page[OldEvent], error) {
 	fields := func(e *OldEvent) []any { return []any{&e.Seq, &e.Account, &e.size, &e.Needed} }
-	bytes := 0
-	goOn := func(e *OldEvent) bool { bytes += e.size; return bytes < maxPageBytes }
-	return scan(ctx, r, fields, goOn, limit, `SELECT seq, account, length(data),
+	bySize := scale[OldEvent]{func(e *OldEvent) int { return e.size }, "size"}
+	return scan(ctx, r, fields, bySize.upTo(maxPageBytes), limit, `SELECT seq, account, length(data) AS size,
 		EXISTS (SELECT 1 FROM deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= ?2))
 		OR (job > 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.seq = e.job AND (j.finished = 0 OR j.finished >= ?2)))
 		FROM events e WHERE seq > ?1 AND seq < ?2 ORDER BY seq`, after, cutoff)

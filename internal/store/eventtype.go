@@ -14,7 +14,7 @@ type EventType struct {
 func (t *EventType) Position() Position { return Position{Seq: t.Seq} }
 
 var eventTypes = define("event_types", 1, table[string, EventType]{
-	weigh: func(t *EventType) int { return len(t.Example) + len(t.Schema) },
+	scale: scale[EventType]{func(t *EventType) int { return len(t.Example) + len(t.Schema) }, "coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)"},
 	columns: func(t *EventType) []column {
 		return []column{{"name", &t.Name}, {"seq", &t.Seq}, {"version", &t.Version}, {"description", &t.Description}, {"example", &t.Example}, {"schema", &t.Schema}}
 	},

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // File is a row of files: a job's input or output.
 type File struct {
@@ -25,10 +28,14 @@ func (r Reader) File(ctx context.Context, key string) (*File, error) { return fi
 
 // UnknownFiles returns those of the keys that no row names.
 func (r Reader) UnknownFiles(ctx context.Context, keys []string) ([]string, error) {
-	return values[string](ctx, r, "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM files WHERE files.key = value)", list(keys))
+	known, err := values[string](ctx, r, "SELECT key FROM files WHERE key"+inList, list(keys))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(known, key) }), nil
 }
 
 // HasBlobs reports whether any file is in the blob store.
 func (r Reader) HasBlobs(ctx context.Context) (bool, error) {
-	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM files WHERE inline = 0)")
+	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM files WHERE NOT inline)")
 }

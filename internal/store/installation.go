@@ -7,17 +7,19 @@ type Installation struct {
 	ID string
 	// KeyCheck is a value sealed under the encryption key.
 	KeyCheck []byte
+	// Files is the mark on its file store, or empty before it has one.
+	Files string
 }
 
 // Installation returns nil for a new database.
 func (r Reader) Installation(ctx context.Context) (*Installation, error) {
-	fields := func(i *Installation) []any { return []any{&i.ID, &i.KeyCheck} }
-	return first(ctx, r, fields, "SELECT id, key_check FROM installation")
+	fields := func(i *Installation) []any { return []any{&i.ID, &i.KeyCheck, &i.Files} }
+	return first(ctx, r, fields, "SELECT id, key_check, files FROM installation")
 }
 
-// Install makes a new database an installation's.
+// Install makes a new database an installation's, or notes its new file store.
 func (tx *Tx) Install(i Installation) {
-	tx.exec("INSERT INTO installation (id, key_check, seq) VALUES (?, ?, 0)", i.ID, i.KeyCheck)
+	tx.exec("INSERT INTO installation (id, key_check, files) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET files = excluded.files", i.ID, i.KeyCheck, i.Files)
 }
 
 // Check commits a row, to show that the database can be written.
@@ -26,10 +28,6 @@ func (s *Store) Check(context.Context) error {
 		tx.NextSeq()
 		return nil
 	})
-}
-
-func (r Reader) lastSeq(ctx context.Context) (int64, error) {
-	return value[int64](ctx, r, "SELECT seq FROM installation")
 }
 
 // PinContract stores a resolved contract under its hash, for good.

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"math"
-	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/wire"
@@ -27,8 +25,10 @@ type Job struct {
 
 	// Contract, if not empty, takes the place of the account's.
 	Contract string
-	Stage    string
-	Percent  float64 // negative if none has been reported
+	// Trace is the traceparent of its submission, or empty.
+	Trace   string
+	Stage   string
+	Percent float64 // negative if none has been reported
 
 	FileName, InputFile string
 	// Deduplicate has ContentHash set once the file is there.
@@ -43,7 +43,11 @@ type Job struct {
 
 var jobs = define("jobs", 1, table[int64, Job]{
 	keyOf: func(j *Job) int64 { return j.Seq },
-	weigh: func(j *Job) int { return len(j.Input) + len(j.Result) + len(j.Logs) },
+	scale: scale[Job]{
+		func(j *Job) int { return len(j.Input) + len(j.Result) + len(j.Logs) },
+		"coalesce(octet_length(input), 0) + coalesce(octet_length(result), 0) + octet_length(logs)",
+	},
+	lockRow: func(j *Job) Scope { return Scope{Accounts: []string{j.Account}, Queues: []string{j.Queue}} },
 	columns: func(j *Job) []column {
 		return []column{
 			{"seq", &j.Seq}, {"salt", &j.Salt}, {"account", &j.Account}, {"queue", &j.Queue}, {"status", &j.Status},
@@ -51,7 +55,7 @@ var jobs = define("jobs", 1, table[int64, Job]{
 			{"created", &j.Submitted}, {"admitted", &j.Admitted}, {"started", &j.Started}, {"run_started", &j.RunStarted},
 			{"finished", &j.Finished}, {"expires", &j.Expires}, {"keep", &j.Keep},
 			{"lease_hash", &j.LeaseHash}, {"lease_expires", &j.LeaseExpires},
-			{"contract", &j.Contract}, {"stage", &j.Stage}, {"percent", &j.Percent},
+			{"contract", &j.Contract}, {"trace", &j.Trace}, {"stage", &j.Stage}, {"percent", &j.Percent},
 			{"file_name", &j.FileName}, {"input_file", &j.InputFile}, {"deduplicate", &j.Deduplicate}, {"content_hash", &j.ContentHash},
 			{"output_file", &j.OutputFile}, {"output_name", &j.OutputName},
 			{"error_code", &j.ErrorCode}, {"error_message", &j.ErrorMessage},
@@ -74,6 +78,18 @@ func (tx *Tx) PutJob(j Job) { tx.jobs.put(j) }
 
 // DeleteJob removes a job's own row.
 func (tx *Tx) DeleteJob(id ID) { tx.jobs.set(id.Seq, nil) }
+
+// addOwners adds the accounts and queues of a scope's jobs. They never change, so they can be read before any lock is held.
+func (r Reader) addOwners(ctx context.Context, s *Scope) error {
+	if len(s.Jobs) == 0 {
+		return nil
+	}
+	p, err := scan(ctx, r, func(o *pair) []any { return []any{&o[0], &o[1]} }, nil, -1, "SELECT account, queue FROM jobs WHERE seq"+inList, list(s.Jobs))
+	for _, o := range p.Rows {
+		s.Accounts, s.Queues = append(s.Accounts, o[0]), append(s.Queues, o[1])
+	}
+	return err
+}
 
 func (tx *Tx) findJobs(ctx context.Context, limit int, clauses string, args ...any) ([]Job, error) {
 	p, err := jobs.page(ctx, tx.Read, limit, clauses, args...)
@@ -121,62 +137,17 @@ func (r Reader) Job(ctx context.Context, id ID) (*Job, error) {
 	return jobs.one(ctx, r, byID, id.Seq, id.Salt)
 }
 
-// Unfetched is a job that waits for its file_url.
-type Unfetched struct {
-	ID
-	Account string
-}
-
-// UnfetchedJobs returns the oldest few such jobs of each account, oldest first.
-func (r Reader) UnfetchedJobs(ctx context.Context, perAccount int) ([]*Unfetched, error) {
-	fields := func(u *Unfetched) []any { return []any{&u.Seq, &u.Salt, &u.Account} }
-	p, err := scan(ctx, r, fields, nil, -1, `WITH RECURSIVE fetching (id) AS (
+// FetchingAccounts returns the accounts with jobs that wait for their file_url, at a seek each.
+func (r Reader) FetchingAccounts(ctx context.Context) ([]string, error) {
+	return values[string](ctx, r, `WITH RECURSIVE fetching (id) AS (
 			SELECT min(account) FROM jobs `+unadmitted+`1
 			UNION ALL SELECT (SELECT min(account) FROM jobs `+unadmitted+`1 AND account > id) FROM fetching WHERE id IS NOT NULL)
-		SELECT j.seq, j.salt, j.account FROM fetching CROSS JOIN jobs j
-		WHERE j.seq IN (SELECT seq FROM jobs `+unadmitted+`1 AND account = id ORDER BY seq LIMIT ?2) ORDER BY j.seq`, wire.JobPending, perAccount)
+		SELECT id FROM fetching WHERE id IS NOT NULL`, wire.JobPending)
+}
+
+// UnfetchedJobs returns an account's oldest such jobs.
+func (r Reader) UnfetchedJobs(ctx context.Context, account string, limit int) ([]*ID, error) {
+	p, err := scan(ctx, r, func(id *ID) []any { return []any{&id.Seq, &id.Salt} }, nil, limit,
+		"SELECT seq, salt FROM jobs "+unadmitted+" AND account = ? ORDER BY seq", wire.JobPending, account)
 	return p.Rows, err
-}
-
-// JobFilter selects jobs. An empty field selects all.
-type JobFilter struct {
-	Account, Queue string
-	Status         wire.JobStatus
-}
-
-// Jobs lists jobs.
-func (r Reader) Jobs(ctx context.Context, f JobFilter, w Window) (Page[Job], error) {
-	match := new(where)
-	addIf(match, "account = ?", f.Account)
-	addIf(match, "queue = ?", f.Queue)
-	addIf(match, "status = ?", f.Status)
-	index, err := r.sparsestJobIndex(ctx, match, w)
-	if err != nil {
-		return Page[Job]{}, err
-	}
-	return jobs.newest(ctx, r, index, match, w)
-}
-
-// sparsestJobIndex picks, of the terms' indexes, the one with the fewest rows in
-// the window. SQLite's statistics know only averages, and so would walk a busy
-// account's whole history to find a rare status. This samples each index instead.
-func (r Reader) sparsestJobIndex(ctx context.Context, match *where, w Window) (best string, err error) {
-	from, to := w.newestFirst()
-	oldest := int64(math.MaxInt64)
-	for i, term := range match.terms {
-		index := "INDEXED BY jobs_by_" + strings.TrimSuffix(term, " = ?")
-		if len(match.terms) == 1 {
-			return index, nil
-		}
-		// The further back its 200th row lies, the sparser an index is; 0 means that it has fewer.
-		reach, err := value[int64](ctx, r, "SELECT seq FROM jobs "+index+" WHERE "+term+
-			" AND seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1 OFFSET 200", match.args[i], from, to)
-		if err != nil || reach == 0 {
-			return index, err
-		}
-		if reach < oldest {
-			best, oldest = index, reach
-		}
-	}
-	return best, nil
 }

@@ -8,42 +8,47 @@ import (
 type Due struct {
 	Delivery
 	Of Event
+	// Version is the account's as of the same moment.
+	Version int64
 }
 
-var dues = &table[Position, Due]{weigh: func(d *Due) int { return len(d.Of.Data) }}
+var dues = scale[Due]{func(d *Due) int { return len(d.Of.Data) }, "octet_length(data)"}
 
 func dueFields(d *Due) []any {
 	return []any{
 		&d.Event, &d.Lane, &d.Salt, &d.Account, &d.Type, &d.Contract, &d.Callback, &d.Due, &d.Failures, &d.Last.Number,
-		&d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Data,
+		&d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Trace, &d.Of.Data, &d.Version,
 	}
 }
 
 // LaneRead bounds one read of a lane.
 type LaneRead struct {
-	Lane int64
+	Account string
+	Lane    int64
 	// Held are the events that the lane has in hand already.
 	Held         []int64
 	Limit, Bytes int
+	// From is no later than the first event in line that is not held. It spares a walk over index entries that await removal.
+	From int64
 }
 
 // InLine returns a lane's deliveries that are in line, in the order of their events.
 func (r Reader) InLine(ctx context.Context, l LaneRead) (Page[Due], error) {
-	return r.due(ctx, l, InLine, InLine)
+	return r.due(ctx, l, "d.due = 0 AND d.event >= ?", l.From)
 }
 
 // DueRetries returns a lane's retries whose time has come, the longest overdue first.
 func (r Reader) DueRetries(ctx context.Context, l LaneRead, now Instant) (Page[Due], error) {
-	return r.due(ctx, l, InLine+1, now)
+	return r.due(ctx, l, "d.due > 0 AND d.due <= ?", int64(now))
 }
 
-func (r Reader) due(ctx context.Context, l LaneRead, from, to Instant) (Page[Due], error) {
-	p, err := scan(ctx, r, dueFields, dues.budget(l.Bytes), l.Limit, `
+func (r Reader) due(ctx context.Context, l LaneRead, term string, arg int64) (Page[Due], error) {
+	p, err := scan(ctx, r, dueFields, dues.upTo(l.Bytes), l.Limit, `
 		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number,
-			e.salt, e.at, e.subject, e.data
+			e.salt AS event_salt, e.at, e.subject, e.trace, e.data, coalesce((SELECT version FROM accounts WHERE id = ?), 0)
 		FROM deliveries d INDEXED BY deliveries_due CROSS JOIN events e ON e.seq = d.event
-		WHERE d.lane = ? AND d.due BETWEEN ? AND ? AND d.due >= 0 AND d.event NOT`+inList+`
-		ORDER BY d.due, d.event`, l.Lane, from, to, list(l.Held))
+		WHERE d.lane = ? AND `+term+` AND d.due >= 0 AND d.event NOT`+inList+`
+		ORDER BY d.due, d.event`, l.Account, l.Lane, arg, list(l.Held))
 	for _, d := range p.Rows {
 		d.Of.Seq, d.Of.Account, d.Of.Type = d.Event, d.Account, d.Type
 	}
@@ -69,6 +74,6 @@ func (r Reader) BusyLanes(ctx context.Context) ([]*BusyLane, error) {
 	p, err := scan(ctx, r, func(l *BusyLane) []any { return []any{&l.Lane, &l.Account} }, nil, -1, `WITH RECURSIVE busy (id) AS (
 			SELECT min(lane) `+unfinished+`
 			UNION ALL SELECT (SELECT min(lane) `+unfinished+` AND lane > id) FROM busy WHERE id IS NOT NULL)
-		SELECT id, (SELECT account `+unfinished+` AND lane = id LIMIT 1) FROM busy WHERE id IS NOT NULL`)
+		SELECT id, (SELECT account `+unfinished+` AND lane = id ORDER BY due DESC, event DESC LIMIT 1) FROM busy WHERE id IS NOT NULL`)
 	return p.Rows, err
 }

@@ -18,7 +18,7 @@ type line struct {
 
 // NextInLine returns a queue's first waiting jobs, as many as their accounts may run, and fewer if they are large.
 func (tx *Tx) NextInLine(ctx context.Context, queue string, limit int) (next []Job, err error) {
-	head, fits := tx.lines[queue], jobs.budget(maxPageBytes)
+	head, fits := tx.lines[queue], jobs.scale.upTo(maxPageBytes)
 	starting, capped := map[string]int64{}, []string{}
 	for i := 0; len(next) < limit; i++ {
 		if i == len(head.seqs) {
@@ -35,7 +35,7 @@ func (tx *Tx) NextInLine(ctx context.Context, queue string, limit int) (next []J
 			continue
 		}
 		starting[j.Account]++
-		if next = append(next, *j); !fits(j) {
+		if next = append(next, *j); !fits.spend(j) {
 			break
 		}
 	}
@@ -45,12 +45,28 @@ func (tx *Tx) NextInLine(ctx context.Context, queue string, limit int) (next []J
 
 // extend reads more of a line, passing over accounts that run all they may.
 func (tx *Tx) extend(ctx context.Context, head *line, queue string, capped []string, n int) error {
-	type waiting struct{ seq, ticket int64 }
-	p, err := scan(ctx, tx.Read, func(w *waiting) []any { return []any{&w.seq, &w.ticket} }, nil, n,
-		`SELECT seq, ticket FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ? AND ticket > ? AND account NOT`+inList+`
+	type waiting struct {
+		seq, ticket int64
+		account     string
+		size        int
+	}
+	bySize := scale[waiting]{func(w *waiting) int { return w.size }, "size"}
+	size := "0" // SQLite loads each job when its turn comes
+	if tx.conn.shared {
+		size = "coalesce(octet_length(input), 0)"
+	}
+	p, err := scan(ctx, tx.Read, func(w *waiting) []any { return []any{&w.seq, &w.ticket, &w.account, &w.size} }, bySize.upTo(maxPageBytes), n,
+		`SELECT seq, ticket, account, `+size+` AS size FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ? AND ticket > ? AND account NOT`+inList+`
 		AND account NOT IN (SELECT id FROM accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue, head.last, list(capped))
+	var found Scope
 	for _, w := range p.Rows {
 		head.seqs, head.last = append(head.seqs, w.seq), w.ticket
+		found.Jobs, found.Accounts = append(found.Jobs, w.seq), append(found.Accounts, w.account)
+	}
+	if tx.conn.shared {
+		// The queue's lock has kept the line as it was read, so the decision can go on.
+		tx.lock(found)
+		tx.load(found)
 	}
 	return err
 }

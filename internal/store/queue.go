@@ -14,7 +14,8 @@ type Queue struct {
 }
 
 var queues = define("queues", 1, table[string, Queue]{
-	keyOf: func(q *Queue) string { return q.Name },
+	keyOf:   func(q *Queue) string { return q.Name },
+	lockKey: func(name string) Scope { return Scope{Queues: []string{name}} },
 	columns: func(q *Queue) []column {
 		return []column{{"name", &q.Name}, {"last_ticket", &q.LastTicket}, {"waiting", &q.Waiting}, {"running", &q.Running}, {"average_run", &q.AverageRun}}
 	},
@@ -85,11 +86,12 @@ func countLineMoves(c *connection, moves []lineMove) error {
 // Place returns a queue and how many of its waiting jobs are ahead of a ticket, as of one moment.
 func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue, ahead int64, err error) {
 	fields := func(q *Queue) []any { return []any{&q.Waiting, &q.Running, &q.AverageRun, &ahead} }
+	small, large := ticket/smallBlock, ticket/largeBlock
 	p, err := scan(ctx, r, fields, nil, 1, `SELECT waiting, running, average_run,
-		  (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?3 AND block < ?2 / ?3)
-		+ (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?4 AND block >= ?2 / ?3 * ?3 / ?4 AND block < ?2 / ?4)
-		+ (SELECT count(*) FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ?1 AND ticket >= ?2 / ?4 * ?4 AND ticket < ?2)
-		FROM queues WHERE name = ?1`, queue, ticket, largeBlock, smallBlock)
+		  (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?2 AND block < ?3)
+		+ (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?4 AND block >= ?5 AND block < ?6)
+		+ (SELECT count(*) FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ?1 AND ticket >= ?7 AND ticket < ?8)
+		FROM queues WHERE name = ?1`, queue, largeBlock, large, smallBlock, large*largeBlock/smallBlock, small, small*smallBlock, ticket)
 	if len(p.Rows) > 0 {
 		q = *p.Rows[0]
 	}

@@ -9,8 +9,12 @@ type Receipt struct {
 	Answer       []byte // sealed
 }
 
+// ReceiptKey names a receipt.
+type ReceiptKey struct{ Account, Key string }
+
 var receipts = define("receipts", 2, table[pair, Receipt]{
-	keyOf: func(r *Receipt) pair { return pair{r.Account, r.Key} },
+	keyOf:   func(r *Receipt) pair { return pair{r.Account, r.Key} },
+	lockKey: func(key pair) Scope { return Of(key[0]) },
 	columns: func(r *Receipt) []column {
 		return []column{{"account", &r.Account}, {"key", &r.Key}, {"expires", &r.Expires}, {"answer", &r.Answer}}
 	},
@@ -22,15 +26,15 @@ func (tx *Tx) Receipt(account, key string) (Receipt, bool) {
 	return r, ok && r.Expires > tx.now
 }
 
-// PutReceipt adds or replaces a receipt.
-func (tx *Tx) PutReceipt(r Receipt) { tx.receipts.put(r) }
+// PutReceipt adds a receipt, in place of any expired one, which another node may be deleting.
+func (tx *Tx) PutReceipt(r Receipt) { tx.receipts.insert(r) }
 
 // DeleteExpiredReceipts removes up to limit receipts, and returns how many.
 func (tx *Tx) DeleteExpiredReceipts(ctx context.Context, limit int) (int, error) {
-	const due = "SELECT rowid FROM receipts WHERE expires <= ? LIMIT ?"
-	n, err := value[int](ctx, tx.Read, "SELECT count(*) FROM ("+due+")", tx.now, limit)
+	const due = "SELECT account, key FROM receipts WHERE expires <= ?1 ORDER BY expires LIMIT ?2"
+	n, err := value[int](ctx, tx.Read, "SELECT count(*) FROM ("+due+") due", tx.now, limit)
 	if n > 0 {
-		tx.exec("DELETE FROM receipts WHERE rowid IN ("+due+")", tx.now, limit)
+		tx.exec("DELETE FROM receipts WHERE (account, key) IN ("+due+") AND expires + 0 <= ?1", tx.now, limit)
 	}
 	return n, err
 }

@@ -59,7 +59,7 @@ func same(a, b reflect.Value) bool {
 	return a.Equal(b)
 }
 
-// plain returns a field as a type that database/sql passes on without converting it.
+// plain returns a field as a type that either driver passes on without converting it.
 func plain(v reflect.Value) any {
 	switch v.Kind() {
 	case reflect.Int64:

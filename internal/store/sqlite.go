@@ -3,48 +3,69 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 const readConnections = 8
 
-// openSQLite returns the writer's one connection and the pool of readers.
-func openSQLite(ctx context.Context, path string) (writes, readers *sql.DB, err error) {
+// sqliteFile is a database of one node, which holds every partition and needs no locks.
+type sqliteFile struct {
+	writes, readers *sql.DB
+	prepared        sync.Map // query text → *sql.Stmt on readers
+}
+
+// OpenSQLite opens the file at path, making and migrating it as needed.
+// The caller sees to it that no other process writes the file.
+func OpenSQLite(ctx context.Context, path string, o Options) (*Store, error) {
+	db, err := openSQLite(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	c := &sqliteSession{prepared: map[string]*sql.Stmt{}}
+	if err = db.readers.QueryRowContext(ctx, "SELECT seq FROM writers").Scan(&c.seq); err == nil {
+		c.conn, err = db.writes.Conn(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
+	}
+	s := newStore(o)
+	s.start(db, c, false)
+	return s, nil
+}
+
+func openSQLite(ctx context.Context, path string) (*sqliteFile, error) {
 	// fdatasync spares the file's timestamps and nothing else. A system that lacks it keeps fsync.
 	_, _ = sqlite.Fdatasync(true)
 	// SQLite would make the file readable by all, and gives its log the file's mode.
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := f.Close(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// In WAL mode only FULL syncs the log at each commit, and on macOS only fullfsync reaches the disk.
-	writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
+	db := new(sqliteFile)
+	db.writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
 		"cache_size(-8192)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if err = migrate(ctx, writes); err == nil {
-		readers, err = connect(path, readConnections, "query_only(1)", "cache_size(-1024)", "temp_store(MEMORY)")
+	if err = migrate(ctx, db.writes, goose.DialectSQLite3, "sqlite", goose.DefaultTablename); err == nil {
+		db.readers, err = connect(path, readConnections, "query_only(1)", "cache_size(-1024)", "temp_store(MEMORY)")
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, writes.Close())
+		return nil, errors.Join(err, db.writes.Close())
 	}
-	return writes, readers, nil
+	return db, nil
 }
 
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
@@ -59,22 +80,41 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 	return db, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
+func (db *sqliteFile) read(ctx context.Context, r request) error {
+	stmt, ok := db.prepared.Load(r.query)
+	if !ok {
+		fresh, err := db.readers.PrepareContext(ctx, r.query)
+		if err != nil {
+			return err
+		}
+		if stmt, ok = db.prepared.LoadOrStore(r.query, fresh); ok {
+			defer fresh.Close()
+		}
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
-	if err != nil {
-		return err
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if stored > known {
-		return fmt.Errorf("a newer Ringback wrote it (format %d; this one reads up to %d): run that release or a later one", stored, known)
-	}
-	_, err = provider.Up(ctx)
-	return err
+	return runPrepared(ctx, stmt.(*sql.Stmt), r)
 }
+
+func runPrepared(ctx context.Context, stmt *sql.Stmt, r request) error {
+	if r.read == nil {
+		_, err := stmt.ExecContext(ctx, r.args...)
+		return err
+	}
+	rows, err := stmt.QueryContext(ctx, r.args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if err := r.read(rows); err != nil {
+		return err
+	}
+	return rows.Err()
+}
+
+const sqliteEpoch = 1
+
+func (*sqliteFile) membership() Membership {
+	return Membership{Epoch: sqliteEpoch, Nodes: []int64{sqliteEpoch}}
+}
+
+// The last connection to close folds the log into the file, which a read-only one cannot do.
+func (db *sqliteFile) close() error { return errors.Join(db.readers.Close(), db.writes.Close()) }

@@ -4,64 +4,54 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"errors"
-	"fmt"
-	"sync"
+	"log/slog"
+	"sync/atomic"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 )
 
+// Options are what a store takes besides its database.
+type Options struct {
+	Clock clockwork.Clock
+	// OwnTime has Clock give a batch its time even on PostgreSQL, whose clock all nodes otherwise share.
+	OwnTime bool
+	// NodeLease is how long a node may be silent before the others take its place.
+	NodeLease time.Duration
+	Log       *slog.Logger
+	// Committed, if set, hears of each batch that wrote something.
+	Committed func(writes int, took time.Duration)
+}
+
 // Store is an open database. Its [Reader] sees what has been committed.
 type Store struct {
 	Reader
-	clock    clockwork.Clock
-	readers  *sql.DB
-	prepared sync.Map // query text → *sql.Stmt on readers
+	options  Options
+	db       database
 	writer   *writer
 	watchers watchers
+	holding  atomic.Pointer[holding]
+	listener atomic.Pointer[func(Notice)]
 
 	waitsEnded chan struct{}
 }
 
-// Open opens the SQLite file at path, making and migrating it as needed.
-// The caller sees to it that no other process has the file open.
-func Open(ctx context.Context, path string, clock clockwork.Clock) (*Store, error) {
-	writes, readers, err := openSQLite(ctx, path)
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	s := &Store{clock: clock, readers: readers, waitsEnded: make(chan struct{})}
-	s.Reader = Reader{s.query}
-	if s.writer, err = startWriter(ctx, writes, s); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writes.Close(), readers.Close())
-	}
-	return s, nil
+func newStore(o Options) *Store { return &Store{options: o, waitsEnded: make(chan struct{})} }
+
+func (s *Store) start(db database, c session, shared bool) {
+	s.db, s.Reader = db, Reader{run: db.read, shared: shared}
+	s.writer = startWriter(newTx(s, c))
 }
 
 // Close commits the writes that are waiting and closes the database.
-func (s *Store) Close() error {
-	// The last connection to close folds the log into the file, which a read-only one cannot do.
-	return errors.Join(s.readers.Close(), s.writer.close())
-}
+func (s *Store) Close() error { return errors.Join(s.writer.close(), s.db.close()) }
 
-// Clock is the clock of every time that is stored.
-func (s *Store) Clock() clockwork.Clock { return s.clock }
+// Shared reports whether other processes may write the database too.
+func (s *Store) Shared() bool { return s.shared }
+
+// Clock is this node's clock.
+func (s *Store) Clock() clockwork.Clock { return s.options.Clock }
 
 // Now returns the time on that clock.
-func (s *Store) Now() Instant { return Instant(s.clock.Now().UnixNano()) }
-
-func (s *Store) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	stmt, ok := s.prepared.Load(query)
-	if !ok {
-		fresh, err := s.readers.PrepareContext(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		if stmt, ok = s.prepared.LoadOrStore(query, fresh); ok {
-			defer fresh.Close()
-		}
-	}
-	return stmt.(*sql.Stmt).QueryContext(ctx, args...)
-}
+func (s *Store) Now() Instant { return Instant(s.options.Clock.Now().UnixNano()) }

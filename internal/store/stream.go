@@ -2,28 +2,52 @@ package store
 
 import "context"
 
-func insertStreams(c *connection, all []*Delivery) error {
-	type stream struct {
-		lane      int64
-		eventType string
-	}
-	seen := map[stream]bool{}
-	for _, d := range all {
-		if s := (stream{d.Lane, d.Type}); !seen[s] {
-			seen[s] = true
-			if err := c.exec("INSERT INTO streams (lane, type, account) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", d.Lane, d.Type, d.Account); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// Stream is the deliveries of one type in one lane.
+type Stream struct {
+	Lane          int64
+	Type, Account string
 }
 
-// DeleteEmptyStreams looks at limit streams after a cursor, and removes those
-// that have no deliveries left. It returns the next cursor, which is 0 at the end.
-func (tx *Tx) DeleteEmptyStreams(ctx context.Context, after int64, limit int) (next int64, err error) {
-	next, err = value[int64](ctx, tx.Read, "SELECT coalesce(max(id), 0) FROM (SELECT rowid AS id FROM streams WHERE rowid > ? ORDER BY rowid LIMIT ?)", after, limit)
-	tx.exec(`DELETE FROM streams WHERE rowid > ? AND rowid <= ?
-		AND NOT EXISTS (SELECT 1 FROM deliveries d INDEXED BY deliveries_by_stream WHERE d.lane = streams.lane AND d.type = streams.type)`, after, next)
-	return next, err
+var newStreams = inserting("streams", "ON CONFLICT DO NOTHING",
+	integer("lane", func(s Stream) int64 { return s.Lane }),
+	text("type", func(s Stream) string { return s.Type }),
+	text("account", func(s Stream) string { return s.Account }),
+)
+
+func insertStreams(c *connection, all []*Delivery) error {
+	var distinct []Stream
+	seen := map[Stream]bool{}
+	for _, d := range all {
+		if s := (Stream{d.Lane, d.Type, d.Account}); !seen[s] {
+			seen[s], distinct = true, append(distinct, s)
+		}
+	}
+	return newStreams.write(c, distinct)
+}
+
+// DeleteEmptyStreams looks at limit streams after one, or with nil from the start, and removes
+// those that have no deliveries left. It returns the last of them, or nil if there are no more.
+func (tx *Tx) DeleteEmptyStreams(ctx context.Context, after *Stream, limit int) (last *Stream, err error) {
+	type counted struct {
+		Stream
+		used bool
+	}
+	match := new(where)
+	if after != nil {
+		match.add("(lane, type) > (?, ?)", after.Lane, after.Type)
+	}
+	p, err := scan(ctx, tx.Read, func(c *counted) []any { return []any{&c.Lane, &c.Type, &c.Account, &c.used} }, nil, limit, `SELECT lane, type, account,
+		(SELECT event FROM deliveries d INDEXED BY deliveries_by_stream WHERE d.lane = s.lane AND d.type = s.type ORDER BY event DESC LIMIT 1) IS NOT NULL
+		FROM streams s `+match.String()+" ORDER BY lane, type", match.args...)
+	var owners Scope
+	for _, s := range p.Rows {
+		if last = &s.Stream; !s.used {
+			owners.Accounts = append(owners.Accounts, s.Account)
+			tx.exec("DELETE FROM streams WHERE lane = ? AND type = ?", s.Lane, s.Type)
+		}
+	}
+	if tx.widen(owners); !p.More {
+		return nil, err
+	}
+	return last, err
 }

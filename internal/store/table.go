@@ -2,17 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 )
-
-// Reader runs the queries, on the pool of readers or inside a batch.
-// A query for one row returns nil if there is none.
-type Reader struct {
-	query func(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
 
 // column pairs a column's name with the address of its field, so the two cannot drift apart.
 type column struct {
@@ -27,8 +18,11 @@ type pair [2]string
 type table[K comparable, R any] struct {
 	keyOf   func(*R) K
 	columns func(*R) []column
-	// weigh gives the bytes of a row that can be large, which pages are bounded by.
-	weigh func(*R) int
+	// scale gives the bytes of a row that can be large, which pages are bounded by.
+	scale scale[R]
+	// A row is locked by its key, whether it is there or not, or else by what it belongs to.
+	lockKey func(K) Scope
+	lockRow func(*R) Scope
 
 	keyNames                         []string
 	name, from, byKey, upsert, erase string
@@ -91,106 +85,5 @@ func (t *table[K, R]) all(ctx context.Context, r Reader, clauses string, args ..
 
 // page returns up to limit rows, and fewer if they are large.
 func (t *table[K, R]) page(ctx context.Context, r Reader, limit int, clauses string, args ...any) (Page[R], error) {
-	return scan(ctx, r, t.fields, t.budget(maxPageBytes), limit, t.from+clauses, args...)
+	return scan(ctx, r, t.fields, t.scale.upTo(maxPageBytes), limit, t.from+clauses, args...)
 }
-
-// budget returns a function that is true of each row until their bytes are past a limit.
-func (t *table[K, R]) budget(bytes int) func(*R) bool {
-	return func(r *R) bool {
-		bytes -= t.weightOf(r)
-		return bytes > 0
-	}
-}
-
-func (t *table[K, R]) weightOf(r *R) int {
-	if r == nil || t.weigh == nil {
-		return 0
-	}
-	return t.weigh(r)
-}
-
-// scan reads the first rows of a query: limit of them (-1 is all), or until goOn is false.
-// SQLite makes rows one at a time, so the query needs no LIMIT of its own.
-func scan[R any](ctx context.Context, r Reader, fields func(*R) []any, goOn func(*R) bool, limit int, query string, args ...any) (p Page[R], err error) {
-	rows, err := r.query(ctx, query, args...)
-	if err != nil {
-		return p, err
-	}
-	defer rows.Close()
-	for full := limit == 0; rows.Next(); {
-		if full {
-			p.More = true
-			break
-		}
-		row := new(R)
-		if err := rows.Scan(fields(row)...); err != nil {
-			return p, err
-		}
-		p.Rows = append(p.Rows, row)
-		full = len(p.Rows) == limit || goOn != nil && !goOn(row)
-	}
-	return p, rows.Err()
-}
-
-// first reads a query's first row, or nil if it has none.
-func first[R any](ctx context.Context, r Reader, fields func(*R) []any, query string, args ...any) (*R, error) {
-	p, err := scan(ctx, r, fields, nil, 1, query, args...)
-	if len(p.Rows) == 0 {
-		return nil, err
-	}
-	return p.Rows[0], err
-}
-
-// values reads a query of one column.
-func values[T any](ctx context.Context, r Reader, query string, args ...any) ([]T, error) {
-	p, err := scan(ctx, r, func(v *T) []any { return []any{v} }, nil, -1, query, args...)
-	all := make([]T, len(p.Rows))
-	for i, v := range p.Rows {
-		all[i] = *v
-	}
-	return all, err
-}
-
-// value reads a query of one column and at most one row. No row gives the zero value.
-func value[T any](ctx context.Context, r Reader, query string, args ...any) (v T, err error) {
-	all, err := values[T](ctx, r, query, args...)
-	if len(all) > 0 {
-		v = all[0]
-	}
-	return v, err
-}
-
-// inList tests a column against the one argument that [list] makes.
-const inList = " IN (SELECT value FROM json_each(?))"
-
-func list[T any](items []T) string {
-	text, _ := json.Marshal(items) // numbers and checked names always encode
-	return string(text)
-}
-
-// where builds a WHERE clause from the conditions that apply.
-type where struct {
-	terms []string
-	args  []any
-}
-
-func (w *where) add(term string, args ...any) {
-	w.terms, w.args = append(w.terms, term), append(w.args, args...)
-}
-
-// addIf adds a term of one argument, unless that is empty.
-func addIf[T comparable](w *where, term string, arg T) {
-	if arg != *new(T) {
-		w.add(term, arg)
-	}
-}
-
-func (w *where) String() string {
-	if len(w.terms) == 0 {
-		return ""
-	}
-	return "WHERE " + strings.Join(w.terms, " AND ")
-}
-
-// byID finds a row by the two parts of its [ID].
-const byID = "WHERE seq = ? AND salt = ?"

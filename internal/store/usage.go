@@ -13,7 +13,8 @@ type Tally struct {
 }
 
 var tallies = define("tallies", 2, table[pair, Tally]{
-	keyOf: func(t *Tally) pair { return pair{t.Account, t.Period} },
+	keyOf:   func(t *Tally) pair { return pair{t.Account, t.Period} },
+	lockKey: func(key pair) Scope { return Of(key[0]) },
 	columns: func(t *Tally) []column {
 		return []column{{"account", &t.Account}, {"period", &t.Period}, {"used", &t.Used}, {"reserved", &t.Reserved}, {"alerted", &t.Alerted}}
 	},
@@ -24,6 +25,17 @@ func (tx *Tx) Tally(account, period string) Tally {
 	t, _ := tx.tallies.get(pair{account, period})
 	t.Account, t.Period = account, period
 	return t
+}
+
+// LoadTallies spares [Tx.Tally] a query for each of these periods.
+func (tx *Tx) LoadTallies(account string, periods ...string) {
+	if tx.conn.shared {
+		tx.widen(Of(account))
+		for _, period := range periods {
+			tx.tallies.ask(pair{account, period})
+		}
+		tx.sync()
+	}
 }
 
 // PutTally replaces a period's counts.

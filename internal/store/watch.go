@@ -2,34 +2,38 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
 
 // Topic is something that a long poll or a background loop waits for.
 type Topic struct {
-	kind, name string
-	seq        int64
+	Kind string `json:"k"`
+	Name string `json:"n,omitempty"`
+	Seq  int64  `json:"s,omitzero"`
 }
 
 // JobChanged is signalled at each change of a job.
-func JobChanged(seq int64) Topic { return Topic{kind: "job", seq: seq} }
+func JobChanged(seq int64) Topic { return Topic{Kind: "job", Seq: seq} }
 
 // QueueFilled is signalled when a job of a queue may have become claimable.
-func QueueFilled(name string) Topic { return Topic{kind: "queue", name: name} }
+func QueueFilled(name string) Topic { return Topic{Kind: "queue", Name: name} }
 
 // EventAdded is signalled at each new event of an account.
-func EventAdded(account string) Topic { return Topic{kind: "feed", name: account} }
+func EventAdded(account string) Topic { return Topic{Kind: "feed", Name: account} }
 
 // AccountDeleted is signalled when the last row of an account has gone.
-func AccountDeleted(id string) Topic { return Topic{kind: "deleted", name: id} }
+func AccountDeleted(id string) Topic { return Topic{Kind: "deleted", Name: id} }
 
 // The topics of the background loops.
 var (
-	FetchWanted     = Topic{kind: "fetch"}
-	QuotaChanged    = Topic{kind: "quota"}
-	ReplayStarted   = Topic{kind: "replay"}
-	AccountDeleting = Topic{kind: "delete"}
+	FetchWanted     = Topic{Kind: "fetch"}
+	QuotaChanged    = Topic{Kind: "quota"}
+	ReplayStarted   = Topic{Kind: "replay"}
+	NodesChanged    = Topic{Kind: "nodes"}
+	AccountDeleting = Topic{Kind: "delete"}
 )
 
 type watchers struct {
@@ -59,8 +63,16 @@ func (s *Store) Watch(t Topic) (signalled <-chan struct{}, stop func()) {
 	}
 }
 
-// Signal wakes a topic's watchers, apart from any write.
+// Signal wakes a topic's watchers on this node, apart from any write.
 func (s *Store) Signal(t Topic) { s.watchers.signal([]Topic{t}) }
+
+// SignalAll wakes this node's watchers of every topic.
+func (s *Store) SignalAll() {
+	s.watchers.mu.Lock()
+	topics := slices.Collect(maps.Keys(s.watchers.byTopic))
+	s.watchers.mu.Unlock()
+	s.watchers.signal(topics)
+}
 
 func (w *watchers) signal(topics []Topic) {
 	w.mu.Lock()

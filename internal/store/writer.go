@@ -1,28 +1,14 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/problem"
 )
-
-// Scope names the rows that a write decides on. The writer takes hold of them
-// before any decision of the batch runs: accounts, then queues, each in order.
-type Scope struct {
-	Accounts []string
-	Queues   []string
-	// Jobs bring their accounts and queues with them.
-	Jobs []int64
-}
-
-// Of returns the Scope of one account.
-func Of(account string) Scope { return Scope{Accounts: []string{account}} }
 
 // Write runs decide in the next batch and returns when that batch is on disk.
 // If decide returns an error, none of its rows are written.
@@ -43,11 +29,12 @@ func Decide[T any](s *Store, scope Scope, decide func(tx *Tx) (T, error)) (resul
 }
 
 type write struct {
-	scope  Scope
-	decide func(*Tx) error
-	err    error
-	after  []func()
-	done   chan struct{}
+	// wider is what its decision turned out to need besides.
+	scope, wider Scope
+	decide       func(*Tx) error
+	err          error
+	after        []func()
+	done         chan struct{}
 }
 
 const (
@@ -59,7 +46,6 @@ const (
 
 // writer commits, as one transaction, the writes that arrived during the last one.
 type writer struct {
-	db      *sql.DB
 	tx      *Tx
 	stopped chan struct{}
 
@@ -69,18 +55,11 @@ type writer struct {
 	closed  bool
 }
 
-func startWriter(ctx context.Context, db *sql.DB, s *Store) (*writer, error) {
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	w := &writer{db: db, tx: newTx(s, conn), stopped: make(chan struct{})}
-	if w.tx.seq, err = s.lastSeq(ctx); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
+func startWriter(tx *Tx) *writer {
+	w := &writer{tx: tx, stopped: make(chan struct{})}
 	w.arrived.L = &w.mu
 	go w.run()
-	return w, nil
+	return w
 }
 
 func (w *writer) submit(wr *write) error {
@@ -106,17 +85,17 @@ func (w *writer) close() error {
 	w.mu.Unlock()
 	w.arrived.Signal()
 	<-w.stopped
-	return errors.Join(w.tx.conn.close(), w.db.Close())
+	return w.tx.conn.close()
 }
 
 func (w *writer) run() {
 	defer close(w.stopped)
 	for waiting := w.take(); len(waiting) > 0; {
-		batch, ok := w.commit(waiting)
-		if !ok && len(batch) > 1 {
+		batch, err := w.commit(waiting)
+		if err != nil && !errors.Is(err, errAway) && !errors.Is(err, problem.ErrUnavailable) && len(batch) > 1 {
 			// One write may have spoiled the batch, and must not take the others with it.
 			for i := range batch {
-				w.commit(batch[i : i+1])
+				_, _ = w.commit(batch[i : i+1]) // the write has its error
 			}
 		}
 		for i, wr := range batch {
@@ -151,37 +130,30 @@ func (w *writer) take() []*write {
 }
 
 // commit makes a batch of the first writes, all of them unless they are large.
-// It sets each one's error and reports whether the batch reached the disk.
-func (w *writer) commit(waiting []*write) (batch []*write, ok bool) {
-	tx, batch := w.tx, waiting
-	tx.begin(waiting)
-	for i, wr := range waiting {
-		if tx.failure != nil {
-			break
-		}
-		if tx.weight > maxBatchWeight {
-			batch = waiting[:i]
-			break
-		}
-		tx.write, wr.after = wr, nil
-		wr.err = decideSafely(wr, tx)
-		tx.settle(wr.err == nil)
+// It sets each one's error, and returns the batch's own.
+func (w *writer) commit(waiting []*write) (batch []*write, err error) {
+	began := time.Now()
+	for err = errContended; errors.Is(err, errContended); {
+		batch, err = w.try(waiting)
 	}
-	err := tx.commit()
 	if err != nil {
 		for _, wr := range batch {
 			wr.err = fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
 		}
+	} else if heard := w.tx.store.options.Committed; heard != nil && w.tx.conn.wrote {
+		heard(len(batch), time.Since(began))
 	}
-	return batch, err == nil
+	return batch, err
 }
 
-// decideSafely keeps a bug in one request's decision from ending everyone's service.
-func decideSafely(wr *write, tx *Tx) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("a decision panicked: %v\n%s", p, debug.Stack())
+func (w *writer) try(batch []*write) ([]*write, error) {
+	w.tx.begin(batch)
+	for i, wr := range batch {
+		if w.tx.weight > maxBatchWeight {
+			batch = batch[:i]
+			break
 		}
-	}()
-	return wr.decide(tx)
+		w.tx.decide(wr)
+	}
+	return batch, w.tx.commit()
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -12,20 +13,31 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/throwaway"
 )
 
-func openAt(t *testing.T, path string, clock clockwork.Clock) *Store {
-	t.Helper()
-	s, err := Open(t.Context(), path, clock)
-	if err != nil {
-		t.Fatal(err)
+// place returns a function that opens one new database, of the kind that the tests have been told to use.
+func place(t *testing.T) func(clockwork.Clock) *Store {
+	path, url := filepath.Join(t.TempDir(), "a b?#%.db"), throwaway.ChosenDatabase(t)
+	return func(clock clockwork.Clock) (s *Store) {
+		t.Helper()
+		o := Options{Clock: clock, OwnTime: true, NodeLease: time.Minute, Log: slog.New(slog.DiscardHandler)}
+		var err error
+		if url == "" {
+			s, err = OpenSQLite(t.Context(), path, o)
+		} else {
+			s, err = OpenPostgres(t.Context(), url, o)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
 	}
-	return s
 }
 
 func openNew(t *testing.T) *Store {
 	t.Helper()
-	s := openAt(t, filepath.Join(t.TempDir(), "a b?#%.db"), clockwork.NewRealClock())
+	s := place(t)(clockwork.NewRealClock())
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			t.Error(err)
@@ -130,21 +142,24 @@ func TestFailedFlushIsRetriedWriteByWrite(t *testing.T) {
 }
 
 func TestCommitsAreSynced(t *testing.T) {
-	const full = 2
-	level, err := Decide(openNew(t), Scope{}, func(tx *Tx) (int, error) { return value[int](t.Context(), tx.Read, "PRAGMA synchronous") })
-	if level != full || err != nil {
-		t.Errorf("synchronous is %d (%v), want FULL", level, err)
+	const full = "2"
+	s, query, want := openNew(t), "PRAGMA synchronous", full
+	if s.shared {
+		query, want = "SHOW synchronous_commit", "on"
+		// As a database's or a role's settings would.
+		_ = s.Write(Scope{}, func(tx *Tx) error { return tx.conn.exec("SET synchronous_commit = off") })
+	}
+	level, err := Decide(s, Scope{}, func(tx *Tx) (string, error) { return value[string](t.Context(), tx.Read, query) })
+	if level != want || err != nil {
+		t.Errorf("%s gives %q (%v), want %q", query, level, err, want)
 	}
 }
 
 func TestSeqRisesWhenTheClockGoesBackOverARestart(t *testing.T) {
-	path, last := filepath.Join(t.TempDir(), "db"), int64(0)
-	for i, year := range []int{2030, 2020} {
-		s := openAt(t, path, clockwork.NewFakeClockAt(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)))
+	open, last := place(t), int64(0)
+	for _, year := range []int{2030, 2020} {
+		s := open(clockwork.NewFakeClockAt(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)))
 		seq, err := Decide(s, Scope{}, func(tx *Tx) (int64, error) {
-			if i == 0 {
-				tx.Install(Installation{ID: "i", KeyCheck: []byte("k")})
-			}
 			return tx.NextSeq(), nil
 		})
 		if err := errors.Join(err, s.Close()); err != nil || seq <= last {
@@ -155,7 +170,7 @@ func TestSeqRisesWhenTheClockGoesBackOverARestart(t *testing.T) {
 }
 
 func TestWriteAfterCloseIsRefused(t *testing.T) {
-	s := openAt(t, filepath.Join(t.TempDir(), "db"), clockwork.NewRealClock())
+	s := place(t)(clockwork.NewRealClock())
 	if err := s.Close(); err != nil {
 		t.Fatal(err)
 	}

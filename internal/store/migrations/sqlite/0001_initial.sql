@@ -6,8 +6,15 @@
 CREATE TABLE installation (
     id        TEXT NOT NULL PRIMARY KEY,
     key_check BLOB NOT NULL,
-    seq       INTEGER NOT NULL
+    files     TEXT NOT NULL
 ) STRICT;
+
+-- The highest seq that each writer has committed.
+CREATE TABLE writers (
+    slot INTEGER PRIMARY KEY,
+    seq  INTEGER NOT NULL
+) STRICT;
+INSERT INTO writers VALUES (0, 0);
 
 CREATE TABLE accounts (
     id             TEXT NOT NULL PRIMARY KEY,
@@ -28,7 +35,7 @@ CREATE TABLE accounts (
     trimmed        INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX accounts_by_seq ON accounts (seq);
-CREATE INDEX accounts_deleting ON accounts (id) WHERE deleting = 1;
+CREATE INDEX accounts_deleting ON accounts (id) WHERE deleting;
 CREATE INDEX accounts_holding ON accounts (id) WHERE held > 0;
 CREATE INDEX accounts_capped ON accounts (id) WHERE max_running >= 0;
 
@@ -108,6 +115,7 @@ CREATE TABLE jobs (
     lease_hash    BLOB,
     lease_expires INTEGER NOT NULL,
     contract      TEXT NOT NULL,
+    trace         TEXT NOT NULL,
     stage         TEXT NOT NULL,
     percent       REAL NOT NULL,
     file_name     TEXT NOT NULL,
@@ -174,6 +182,7 @@ CREATE TABLE events (
     job      INTEGER NOT NULL,
     contract INTEGER NOT NULL,
     test     INTEGER NOT NULL,
+    trace    TEXT NOT NULL,
     skipped  BLOB,
     data     BLOB NOT NULL
 ) STRICT;
@@ -277,3 +286,12 @@ CREATE TABLE workers (
     claimed INTEGER NOT NULL,
     PRIMARY KEY (name, queue)
 ) STRICT, WITHOUT ROWID;
+
+-- Events from SQL or a broker that could not be accepted.
+CREATE TABLE rejections (
+    seq     INTEGER PRIMARY KEY,
+    salt    INTEGER NOT NULL,
+    source  TEXT NOT NULL,
+    reason  TEXT NOT NULL,
+    message BLOB NOT NULL
+) STRICT;

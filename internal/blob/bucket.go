@@ -1,0 +1,147 @@
+package blob
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+// bucket is the objects under one prefix of an S3 bucket.
+type bucket struct {
+	client       *minio.Client
+	name, prefix string
+	// spool is the folder where a file waits until it is whole.
+	spool string
+}
+
+func openBucket(u *url.URL, spool string) (Store, error) {
+	address := cmp.Or(u.Query().Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com")
+	endpoint, err := url.Parse(address)
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return nil, errors.New("the S3 endpoint must be a URL such as https://s3.example.com")
+	}
+	o := &minio.Options{
+		Creds:  credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}}),
+		Region: cmp.Or(u.Query().Get("region"), os.Getenv("AWS_REGION")), Secure: endpoint.Scheme == "https", MaxRetries: 3,
+	}
+	if secret, given := u.User.Password(); given {
+		o.Creds = credentials.NewStaticV4(u.User.Username(), secret, "")
+	}
+	transport, err := minio.DefaultTransport(o.Secure)
+	if err != nil {
+		return nil, err
+	}
+	transport.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
+	transport.MaxIdleConnsPerHost, o.Transport = transport.MaxIdleConns, transport
+	client, err := minio.New(endpoint.Host, o)
+	return &bucket{client, u.Host, strings.TrimLeft(strings.Trim(u.Path, "/")+"/", "/"), spool}, err
+}
+
+// Put goes by way of the disk. A stream of unknown length would take
+// megabytes of memory for each upload, and could not be sent again.
+func (b *bucket) Put(key string, r io.Reader, also io.Writer) error {
+	f, err := os.CreateTemp(b.spool, "upload-")
+	if err != nil {
+		return err
+	}
+	if os.Remove(f.Name()) != nil { // with no name it leaves nothing after a crash, but Windows wants it closed first
+		defer os.Remove(f.Name())
+	}
+	defer f.Close()
+	size, err := io.CopyBuffer(io.MultiWriter(f, also), r, make([]byte, 128<<10))
+	if err != nil {
+		return err
+	}
+	return b.put(context.Background(), key, io.NewSectionReader(f, 0, size))
+}
+
+func (b *bucket) put(ctx context.Context, name string, r *io.SectionReader) error {
+	const slowestRate, singlePut = 256 << 10, 1 << 30
+	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(r.Size()/slowestRate)*time.Second)
+	defer cancel()
+	// One request leaves no parts behind if it is cut off.
+	_, err := b.client.PutObject(ctx, b.name, b.prefix+name, r, r.Size(), minio.PutObjectOptions{DisableMultipart: r.Size() <= singlePut})
+	return b.explain(err)
+}
+
+const patience = 20 * time.Second
+
+func (b *bucket) Get(ctx context.Context, key string) (io.ReadSeekCloser, error) {
+	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
+	if err != nil {
+		return nil, b.explain(err)
+	}
+	if _, err := object.Stat(); err != nil { // no request is made before it
+		_ = object.Close()
+		return nil, b.explain(err)
+	}
+	return object, nil
+}
+
+func (b *bucket) Delete(key string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return b.explain(b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{}))
+}
+
+func (b *bucket) Walk(ctx context.Context, before time.Time, visit func(keys []string) error) error {
+	var keys []string
+	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix}) {
+		if object.Err != nil {
+			return b.explain(object.Err)
+		}
+		if name := strings.TrimPrefix(object.Key, b.prefix); begunBefore(name, before) {
+			keys = append(keys, name)
+		}
+		if len(keys) == perVisit {
+			if err := visit(keys); err != nil {
+				return err
+			}
+			keys = nil
+		}
+	}
+	return cmp.Or(ctx.Err(), visit(keys))
+}
+
+func (b *bucket) Mark(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	object, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+markName, minio.GetObjectOptions{})
+	if err = b.explain(err); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer object.Close()
+	mark, err := io.ReadAll(object)
+	return string(mark), b.explain(err)
+}
+
+func (b *bucket) SetMark(ctx context.Context, mark string) error {
+	return b.put(ctx, markName, io.NewSectionReader(strings.NewReader(mark), 0, int64(len(mark))))
+}
+
+func (b *bucket) String() string { return "s3://" + b.name + "/" + b.prefix }
+
+func (b *bucket) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
+		return fs.ErrNotExist
+	}
+	return fmt.Errorf("%w: %s: %w", problem.ErrUnavailable, b, err)
+}

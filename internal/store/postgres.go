@@ -1,0 +1,159 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+// postgres is a database that any number of nodes share. All that Ringback keeps there is in the schema ringback.
+type postgres struct {
+	store  *Store
+	config *pgxpool.Config
+	// The writer and the heartbeat have a connection each, so that neither waits for readers or for the other.
+	readers, writes, beats *pgxpool.Pool
+	// pooled says that a connection pooler is in between, which keeps nothing from one transaction to the next.
+	pooled bool
+
+	seat       atomic.Pointer[seat]
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// lockSpace sets Ringback's advisory locks apart from the application's.
+const lockSpace = "1919250283"
+
+// OpenPostgres connects to the database at a postgres:// URL, migrates it as needed, and joins its nodes.
+func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	s := newStore(o)
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	db := &postgres{store: s, config: config, stop: stop}
+	if err = db.connect(ctx); err == nil {
+		err = db.migrate(ctx)
+	}
+	if err == nil {
+		err = db.beat(ctx, true)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	s.start(db, &postgresSession{db: db}, true)
+	db.background.Go(func() { db.keepBeating(running) })
+	db.background.Go(func() { db.keepHearing(running) })
+	return s, nil
+}
+
+func (db *postgres) connect(ctx context.Context) (err error) {
+	config := db.config.ConnConfig
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	if _, named := config.RuntimeParams["application_name"]; !named {
+		config.RuntimeParams["application_name"] = "ringback"
+	}
+	probe, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer probe.Close(ctx)
+	// A pooler makes up the process id that it tells its client.
+	var pid uint32
+	if err := probe.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid); err != nil {
+		return err
+	}
+	if db.pooled = pid != probe.PgConn().PID(); db.pooled {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	} else {
+		db.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, "SELECT "+byIndex("false"))
+			return err
+		}
+	}
+	db.config.MaxConns = max(db.config.MaxConns, readConnections)
+	single := db.config.Copy()
+	single.MaxConns, single.MinConns = 1, 0
+	for pool, config := range map[**pgxpool.Pool]*pgxpool.Config{&db.readers: db.config, &db.writes: single, &db.beats: single.Copy()} {
+		if *pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// byIndex has the planner go by index and row by row, as every query here is meant to.
+// A table can grow a thousandfold before it is analysed, and a plan made for it empty would scan it.
+func byIndex(local string) string {
+	var settings []string
+	for _, name := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
+		settings = append(settings, "set_config('"+name+"', 'off', "+local+")")
+	}
+	return strings.Join(settings, ", ")
+}
+
+// migrate holds a transaction's lock meanwhile, since goose's own is a session's, which a pooler does not keep.
+func (db *postgres) migrate(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, db.writes, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock("+lockSpace+", -1)"); err != nil {
+			return err
+		}
+		// IF NOT EXISTS would need the right to create one even where the operator has.
+		_, err := db.readers.Exec(ctx, "DO $$ BEGIN IF to_regnamespace('ringback') IS NULL THEN CREATE SCHEMA ringback; END IF; END $$")
+		if err != nil {
+			return err
+		}
+		plain := stdlib.OpenDBFromPool(db.readers)
+		defer plain.Close()
+		return migrate(ctx, plain, goose.DialectPostgres, "postgres", "ringback."+goose.DefaultTablename)
+	})
+}
+
+// patience is how long an exchange may take: more than it takes to get rid of a node that holds a lock.
+func (db *postgres) patience() time.Duration { return db.store.options.NodeLease + 10*time.Second }
+
+func (db *postgres) read(ctx context.Context, r request) error {
+	patient, cancel := context.WithTimeout(ctx, db.patience())
+	defer cancel()
+	query, args := forPostgres(r)
+	rows, _ := db.readers.Query(patient, query, args...) // the rows have its error too
+	err := readAll(rows, r)
+	if err != nil && !refused(err) && ctx.Err() == nil {
+		return fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
+	}
+	return err
+}
+
+// refused reports whether the database is there, and has turned down a statement.
+func refused(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.SeverityUnlocalized == "ERROR"
+}
+
+func (db *postgres) close() (err error) {
+	db.stop()
+	db.background.Wait()
+	if db.seat.Load() != nil {
+		db.leave()
+	}
+	for _, pool := range []*pgxpool.Pool{db.readers, db.writes, db.beats} {
+		if pool != nil {
+			pool.Close()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// postgresSession sends what is queued as one pipeline, so a batch takes two exchanges: one to lock and load, one to write and commit.
+type postgresSession struct {
+	db      *postgres
+	conn    *pgxpool.Conn // nil between batches
+	pending pgx.Batch
+	seat    *seat
+
+	// heard is each writer's seq as of heardAt, up to which its news has been taken in.
+	heard   []int64
+	heardAt time.Time
+	// broken says that a connection failed, and may have left a transaction behind or committed it unseen.
+	broken bool
+}
+
+var (
+	// errAway is the failure of a batch that none of its writes caused, and that may have been committed.
+	errAway     = errors.New("the database is away")
+	errExpelled = fmt.Errorf("%w: the other nodes gave this one up, and it is joining them again", errAway)
+)
+
+func (c *postgresSession) begin(locks []lock, o *outlook) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), c.db.patience())
+	defer cancel()
+	if c.conn, err = c.db.writes.Acquire(ctx); err != nil {
+		return fmt.Errorf("%w: %w", errAway, err)
+	}
+	if seat := c.db.seat.Load(); c.seat == nil || seat.epoch != c.seat.epoch {
+		c.seat, c.heard, c.heardAt = seat, nil, time.Time{}
+	}
+	c.add(request{query: "BEGIN ISOLATION LEVEL READ COMMITTED"})
+	if c.broken {
+		c.add(request{query: terminate + "IN (SELECT slot FROM nodes WHERE epoch = ?)", args: []any{c.seat.epoch}})
+	}
+	settings := batchSettings
+	if c.db.pooled {
+		settings = pooledBatchSettings
+	}
+	c.add(request{query: settings, args: []any{fmt.Sprint(max(c.db.store.options.NodeLease/3, 3*time.Second).Milliseconds())}})
+	c.add(request{query: "SELECT count(pg_advisory_xact_lock(" + lockSpace + ", id)) FROM unnest(?::int[]) id", args: []any{append([]lock{lock(c.seat.slot)}, locks...)}})
+	c.look(o)
+	return nil
+}
+
+// A node that stops in the middle of a batch soon loses its locks, and no setting makes a commit skip the disk.
+const batchSettings = `SELECT set_config('idle_in_transaction_session_timeout', ?, true),
+	CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END`
+
+var pooledBatchSettings = batchSettings + ", " + byIndex("true")
+
+// look reads the other writers' seqs and news. It is a statement of its own, so that it sees what was committed while the locks were awaited.
+func (c *postgresSession) look(o *outlook) {
+	lost := c.broken || time.Since(c.heardAt) > newsKept/2
+	unheard := int64(0)
+	if lost {
+		c.heard, unheard = nil, math.MaxInt64
+	}
+	c.add(request{
+		query: `SELECT w.slot, w.seq, coalesce((SELECT epoch FROM nodes WHERE slot = w.slot), 0), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint * 1000,
+			CASE WHEN w.slot <> ?1 THEN ARRAY(SELECT body FROM news WHERE slot = w.slot AND seq > coalesce((?2::bigint[])[w.slot + 1], ?3) ORDER BY seq) END
+			FROM writers w ORDER BY w.slot`,
+		args: []any{c.seat.slot, list(c.heard), unheard},
+		read: func(rows rows) error {
+			*o = outlook{slot: c.seat.slot, slots: maxNodes, alone: true}
+			var heard []int64
+			for rows.Next() {
+				var slot, seq, epoch int64
+				var news [][]byte
+				if err := rows.Scan(&slot, &seq, &epoch, &o.now, &news); err != nil {
+					return err
+				}
+				for _, body := range news {
+					lost = c.db.store.hear(body) != nil || lost
+				}
+				if heard, o.seq = append(heard, seq), max(o.seq, seq); slot == o.slot {
+					o.epoch = epoch
+				} else if epoch != 0 {
+					o.alone = false
+				}
+			}
+			if o.epoch == c.seat.epoch {
+				c.heard, c.heardAt, c.broken = heard, time.Now(), false
+				if lost {
+					c.db.store.lostTrack()
+				}
+			}
+			return nil
+		},
+	})
+	c.pending.QueuedQueries[c.pending.Len()-1].Fn = fenced(c.pending.QueuedQueries[c.pending.Len()-1].Fn, o, c.seat.epoch)
+}
+
+// fenced fails a batch whose node is no longer a member. To expel one takes its writer's lock, so a batch that passes is safe to its end.
+func fenced(look func(pgx.BatchResults) error, o *outlook, epoch int64) func(pgx.BatchResults) error {
+	return func(results pgx.BatchResults) error {
+		if err := look(results); err != nil || o.epoch == epoch {
+			return err
+		}
+		return errExpelled
+	}
+}
+
+func (c *postgresSession) tryLock(locks []lock, o *outlook) (ok bool, err error) {
+	c.add(request{
+		query: "SELECT bool_and(pg_try_advisory_xact_lock(" + lockSpace + ", id)) FROM unnest(?::int[]) id", args: []any{locks},
+		read: func(rows rows) error {
+			if !rows.Next() {
+				return nil
+			}
+			return rows.Scan(&ok)
+		},
+	})
+	c.look(o)
+	err = c.sync()
+	return ok, err
+}
+
+func (c *postgresSession) add(r request) {
+	query, args := forPostgres(r)
+	if queued := c.pending.Queue(query, args...); r.read != nil {
+		queued.Query(func(rows pgx.Rows) error { return readAll(rows, r) })
+	}
+}
+
+func (c *postgresSession) queue(r request) error {
+	c.add(r)
+	return nil
+}
+
+func (c *postgresSession) sync() error {
+	if c.pending.Len() == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), c.db.patience())
+	defer cancel()
+	batch := c.pending
+	c.pending = pgx.Batch{}
+	err := c.conn.SendBatch(ctx, &batch).Close()
+	if err != nil && c.conn.Conn().IsClosed() {
+		c.broken = true
+		return fmt.Errorf("%w: %w", errAway, err)
+	}
+	return err
+}
+
+func (c *postgresSession) commit(news bool) error {
+	committed := false
+	c.pending.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		committed = tag.String() == "COMMIT"
+		return nil
+	})
+	if news {
+		// Inside the transaction, it would have all nodes' commits wait for the disk one after another.
+		c.pending.Queue("SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(c.seat.epoch))
+	}
+	if err := c.sync(); !committed {
+		return errors.Join(errors.New("the batch was not committed"), err)
+	}
+	c.release()
+	return nil
+}
+
+func (c *postgresSession) rollback() {
+	if c.pending = (pgx.Batch{}); c.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), c.db.patience())
+		defer cancel()
+		// If this fails, the pool closes the connection, which does as well.
+		_, _ = c.conn.Exec(ctx, "ROLLBACK")
+		c.release()
+	}
+}
+
+func (c *postgresSession) release() {
+	c.conn.Release()
+	c.conn = nil
+}
+
+func (*postgresSession) close() error { return nil }
