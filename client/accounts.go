@@ -37,6 +37,11 @@ func (c *Client) AccountPublicKey(ctx context.Context, id string) (wire.PublicKe
 	return call[wire.PublicKey](ctx, c, get("/v1/accounts/{}/public-key", id))
 }
 
+// AccountContract returns the format of an account's webhooks.
+func (c *Client) AccountContract(ctx context.Context, id string) (wire.Contract, error) {
+	return call[wire.Contract](ctx, c, get("/v1/accounts/{}/contract", id))
+}
+
 // RotateAccountSecret replaces an account's signing secret.
 func (c *Client) RotateAccountSecret(ctx context.Context, id string, r wire.Rotation) (wire.Secret, error) {
 	return call[wire.Secret](ctx, c, post("/v1/accounts/{}/secret/rotate", id).json(r))

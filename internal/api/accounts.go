@@ -34,6 +34,13 @@ func (a *api) accounts() {
 			in, err := a.Accounts.PortalLink(c.Context(), c.Token(), c.ID(), n)
 			return c.PortalLink(in), err
 		})
+	handle(a, get("/v1/accounts/{id}/contract", "getAccountContract", "Get the format of an account's webhooks"), func(c *call, _ none) (wire.Contract, error) {
+		format, err := a.Accounts.Contract(c.Context(), c.Who, c.ID())
+		if err != nil {
+			return wire.Contract{}, err
+		}
+		return wire.Contract{Name: format.Name, Source: format.Source()}, nil
+	})
 	a.usage()
 }
 

@@ -64,6 +64,7 @@ type file struct {
 	path    string
 	extends string
 	drop    []string
+	text    []byte
 	own     *node // its keys but those two
 
 	visited  bool
@@ -116,11 +117,11 @@ func (l *loader) add(name, path string, text []byte) error {
 	if l.files[name] != nil {
 		return fmt.Errorf("%s is a built-in contract; give the file another name, and write extends = %q in it", name, name)
 	}
-	root, err := parseTOML(textfile.Decode(text))
+	f := &file{path: path, text: textfile.Decode(text), own: new(node)}
+	root, err := parseTOML(f.text)
 	if err != nil {
 		return err
 	}
-	f := &file{path: path, own: new(node)}
 	for _, m := range root.members {
 		switch m.key {
 		case "extends":
@@ -164,7 +165,7 @@ func (l *loader) resolve(name string) error {
 		return nil
 	}
 	if f.visited {
-		return fmt.Errorf("%s: extends: %s leads back to this contract", f.path, f.extends)
+		return f.mistake(fmt.Errorf("extends: %s leads back to this contract", f.extends))
 	}
 	f.visited = true
 
@@ -172,7 +173,7 @@ func (l *loader) resolve(name string) error {
 	if f.extends != "" {
 		parent := l.files[f.extends]
 		if parent == nil {
-			return fmt.Errorf("%s: extends: there is no contract %q; use %s", f.path, f.extends, oneOf(sortedKeys(l.files)))
+			return f.mistake(fmt.Errorf("extends: there is no contract %q; use %s", f.extends, oneOf(sortedKeys(l.files))))
 		}
 		if err := l.resolve(f.extends); err != nil {
 			return err
@@ -183,7 +184,7 @@ func (l *loader) resolve(name string) error {
 	for _, key := range f.drop {
 		var ok bool
 		if base, ok = base.without(key); !ok {
-			return fmt.Errorf("%s: drop: the contract inherits no key %q", f.path, key)
+			return f.mistake(fmt.Errorf("drop: the contract inherits no key %q", key))
 		}
 	}
 	// The defaults come in again for any setting that was dropped.
@@ -191,7 +192,7 @@ func (l *loader) resolve(name string) error {
 
 	var err error
 	if f.contract, err = Compile(source(lineage, f.resolved)); err != nil {
-		return fmt.Errorf("%s: %w", f.path, err)
+		return f.mistake(err)
 	}
 	return nil
 }

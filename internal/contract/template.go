@@ -14,7 +14,8 @@ type template []part
 type part struct {
 	origin  origin
 	literal string
-	index   int // of the data path or the signature
+	name    string // of a reference, as written
+	index   int    // of the data path or the signature
 	format  format
 	mapping []mapping
 }
@@ -122,6 +123,7 @@ func (p templateParser) next(text string) (next part, rest string, err error) {
 	if err != nil {
 		return next, "", fmt.Errorf("{%s}: %w", inner, err)
 	}
+	next.name = strings.TrimSpace(name)
 	return next, rest, nil
 }
 

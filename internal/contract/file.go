@@ -1,0 +1,66 @@
+package contract
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// LoadFile compiles one file. Of its folder it reads only the files that it extends.
+func LoadFile(path string) (*Contract, error) {
+	l, err := newLoader()
+	if err != nil {
+		return nil, err
+	}
+	own := strings.TrimSuffix(filepath.Base(path), ".toml")
+	for name := own; ; {
+		text, err := os.ReadFile(path)
+		if name != own && errors.Is(err, fs.ErrNotExist) {
+			break // resolve says which file names it
+		}
+		if err == nil {
+			err = l.add(name, path, text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, withoutPath(err))
+		}
+		if name = l.files[name].extends; name == "" || l.files[name] != nil {
+			break
+		}
+		path = filepath.Join(filepath.Dir(path), name+".toml")
+	}
+	if err := l.resolve(own); err != nil {
+		return nil, err
+	}
+	return l.files[own].contract, nil
+}
+
+// mistake places an error that begins with a key: in the file, and on the line
+// that sets that key or else the nearest table around it.
+func (f *file) mistake(err error) error {
+	var parser unstable.Parser
+	var table, nearest, line string
+	for parser.Reset(f.text); parser.NextExpression(); {
+		e, path := parser.Expression(), table
+		if e.Kind != unstable.KeyValue {
+			path = ""
+		}
+		var offset uint32
+		for keys := e.Key(); keys.Next(); {
+			path, offset = join(path, string(keys.Node().Data)), keys.Node().Raw.Offset
+		}
+		if e.Kind != unstable.KeyValue {
+			table = path
+		}
+		if len(path) > len(nearest) && (strings.HasPrefix(err.Error(), path+":") || strings.HasPrefix(err.Error(), path+".")) {
+			nearest, line = path, fmt.Sprintf(" (line %d)", 1+bytes.Count(f.text[:offset], []byte("\n")))
+		}
+	}
+	return fmt.Errorf("%s: %w%s", f.path, err, line)
+}
