@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -36,6 +37,23 @@ func (c *Client) Events(ctx context.Context, f wire.EventFilter) iter.Seq2[wire.
 // are handled, and pass that as After. It takes [Wait].
 func (c *Client) Feed(ctx context.Context, f wire.AccountFilter, opts ...CallOption) (wire.Feed, error) {
 	return call[wire.Feed](ctx, c, get("/v1/feed").filter(f).with(opts...))
+}
+
+// FeedCursor returns the After with which an account's feed starts at a time,
+// or for the zero time at the next event to come. It reads no history.
+func (c *Client) FeedCursor(ctx context.Context, account string, since time.Time) (string, error) {
+	// The log and the feed share their cursors, and the log starts at the newest event.
+	first := wire.Page{Limit: 1}
+	before, err := call[wire.List[wire.Event]](ctx, c, get("/v1/events").filter(wire.EventFilter{Account: account, Span: wire.Span{Until: wire.At(since)}, Page: first}))
+	if err != nil || before.Next != "" || len(before.Data) == 0 {
+		return before.Next, err
+	}
+	// The log's last page has no cursor. Its event is the feed's first, unless it is a test event.
+	feed, err := c.Feed(ctx, wire.AccountFilter{Account: account, Page: first})
+	if len(feed.Data) > 0 && feed.Data[0].ID != before.Data[0].ID {
+		return "", err
+	}
+	return feed.Next, err
 }
 
 // PutEventType adds a type to the catalogue, or replaces it.

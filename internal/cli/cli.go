@@ -12,11 +12,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/terminal"
 )
 
 const description = `Ringback queues files for your program, and tells your customers the outcome with signed webhooks.
 
-Try it with "ringback dev". A flag such as --job-timeout can also be given as the variable RINGBACK_JOB_TIMEOUT, or as job-timeout in the --config file.`
+Try it with "ringback dev". A setting such as --job-timeout can also be given as the variable RINGBACK_JOB_TIMEOUT, or as job-timeout in the --config file.`
 
 // The exit codes besides 0.
 const (
@@ -25,11 +26,25 @@ const (
 )
 
 type commands struct {
-	Dev      devCmd      `cmd:"" help:"Try Ringback: run a server, a worker and a receiver, and show a job's webhooks."`
-	Serve    serveCmd    `cmd:"" help:"Run the server. With a command, also work the default queue."`
-	Work     workCmd     `cmd:"" help:"Run a command for each job of a server's queue."`
-	Progress progressCmd `cmd:"" help:"Report a job's progress, from inside a worker's command."`
-	Version  versionCmd  `cmd:"" help:"Print the version."`
+	Dev      devCmd      `cmd:"" group:"Run" example:"ringback dev -- pdftotext {input} {output}" help:"Try Ringback: run a server, a worker and a receiver, and show a job's webhooks."`
+	Serve    serveCmd    `cmd:"" group:"Run" example:"ringback serve --listen :8470 -- pdftotext {input} {output}.txt" help:"Run the server. With a command, also work the default queue."`
+	Work     workCmd     `cmd:"" group:"Run" example:"ringback work --url https://api.example.com --queue ocr -- ocrmypdf {input} {output}.pdf" help:"Run a command for each job of a server's queue."`
+	Progress progressCmd `cmd:"" group:"Run" example:"ringback progress --stage ocr --percent 40" help:"Report a job's progress, from inside a worker's command."`
+
+	Submit  submitCmd  `cmd:"" tool:"" group:"Use" example:"ringback submit report.pdf --wait --output report.txt" help:"Submit files as jobs, and perhaps wait for their output."`
+	Publish publishCmd `cmd:"" tool:"" group:"Use" example:"ringback publish --account acme invoice.paid '{\"amount\":4200}'" help:"Publish an event."`
+	Listen  listenCmd  `cmd:"" tool:"" group:"Use" example:"ringback listen --forward http://localhost:3000/webhooks" help:"Print and verify webhooks, or forward an account's events to a local server."`
+	Verify  verifyCmd  `cmd:"" tool:"" group:"Use" example:"ringback verify --secret whsec_c2VjcmV0 request.txt" help:"Check a webhook's signature, and say why it fails."`
+
+	Accounts   accountsCmd   `cmd:"" tool:"" group:"Manage" example:"ringback accounts set acme --quota 1000/month" help:"Customers, their limits, secrets and usage."`
+	Keys       keysCmd       `cmd:"" tool:"" group:"Manage" example:"ringback keys create --account acme" help:"API keys."`
+	Endpoints  endpointsCmd  `cmd:"" tool:"" group:"Manage" example:"ringback endpoints create https://hooks.example.com/ringback" help:"Stored webhook URLs."`
+	Jobs       jobsCmd       `cmd:"" tool:"" group:"Manage" example:"ringback jobs list --status failed" help:"Jobs and queues."`
+	Deliveries deliveriesCmd `cmd:"" tool:"" group:"Manage" example:"ringback deliveries tail" help:"The log of webhooks, and replay."`
+	Contract   contractCmd   `cmd:"" tool:"" group:"Manage" example:"ringback contract docs standard" help:"Webhook formats, and their page for customers."`
+
+	Version    versionCmd    `cmd:"" example:"ringback version" help:"Print the version."`
+	Completion completionCmd `cmd:"" tool:"" example:"ringback completion bash" help:"Print a shell's completion script."`
 }
 
 // console is a command's standard streams.
@@ -42,6 +57,9 @@ type console struct {
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	helped := false
 	parser := newParser(&commands{}, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
+	if complete(parser) {
+		return 0
+	}
 	parsed, err := parser.Parse(unalias(args))
 	if helped {
 		return 0
@@ -55,7 +73,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	if err := parsed.Run(console{stdin, stdout, stderr}, given); err != nil {
-		return complain(stderr, exitFailure, err)
+		return complain(stderr, exitFailure, explain(ctx, parsed, err))
 	}
 	return 0
 }
@@ -65,7 +83,8 @@ func newParser(c *commands, options ...kong.Option) *kong.Kong {
 		kong.Name("ringback"),
 		kong.Description(description),
 		kong.Vars(config.Vars()),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Help(helpWithExample),
 		kong.PostBuild(dropDataDefault),
 	)...)
 }
@@ -83,15 +102,23 @@ func unalias(args []string) []string {
 	return args
 }
 
+func helpWithExample(options kong.HelpOptions, parsed *kong.Context) error {
+	err := kong.DefaultHelpPrinter(options, parsed)
+	if command := parsed.Selected(); err == nil && command != nil {
+		_, err = fmt.Fprintf(parsed.Stdout, "\nExample:\n  %s\n", command.Tag.Get("example"))
+	}
+	return err
+}
+
 func withHelpHint(err error) error {
 	command := "ringback"
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
-		command = parse.Context.Selected().FullPath()
+		command, _, _ = strings.Cut(parse.Context.Selected().FullPath(), " (") // without its aliases
 	}
 	return fmt.Errorf("%w (see %s --help)", err, command)
 }
 
 func complain(stderr io.Writer, code int, err error) int {
-	fmt.Fprintln(stderr, "ringback:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	fmt.Fprintln(stderr, "ringback:", terminal.Plain(strings.ReplaceAll(err.Error(), "\n", "; ")))
 	return code
 }

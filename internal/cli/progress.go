@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -38,8 +37,6 @@ func (c *progressCmd) Run(ctx context.Context, given settings) error {
 	defer api.Close()
 	ctx, cancel := context.WithTimeout(ctx, progressLimit)
 	defer cancel()
-	if _, err = api.Progress(ctx, c.Lease, progress); client.Status(err) != 0 {
-		return err
-	}
-	return explain(api, err)
+	_, err = api.Progress(ctx, c.Lease, progress)
+	return err
 }

@@ -16,7 +16,7 @@ import (
 
 // configFlag gives a command a config file.
 type configFlag struct {
-	Config string `placeholder:"FILE" help:"TOML file of settings and [queues.NAME] tables."`
+	Config string `setting:"" placeholder:"FILE" help:"TOML file of settings and [queues.NAME] tables."`
 }
 
 // source is where a setting came from. A higher one wins.
@@ -47,7 +47,7 @@ func applySettings(parsed *kong.Context) (settings, error) {
 		}
 	}
 	flags, path := map[string]*kong.Flag{}, ""
-	for _, flag := range parsed.Selected().Flags {
+	for _, flag := range settingsOf(parsed.Selected()) {
 		flags[flag.Name] = flag
 		if value := os.Getenv(variable(flag.Name)); value != "" {
 			if err := s.set(flag, fromVariable, value); err != nil {
@@ -101,6 +101,17 @@ func (s settings) set(flag *kong.Flag, from source, values ...string) error {
 	return nil
 }
 
+// settingsOf returns the flags of a command that a variable or the file may give.
+//
+// The flags of a command tagged as a tool describe one call, unless they are
+// tagged as settings: RINGBACK_SECRET, set for listen, must not replace an account's secret.
+func settingsOf(command *kong.Node) (flags []*kong.Flag) {
+	for ; command.Parent.Parent != nil; command = command.Parent {
+		flags = append(flags, command.Flags...)
+	}
+	return slices.DeleteFunc(append(flags, command.Flags...), func(f *kong.Flag) bool { return command.Tag.Has("tool") && !f.Tag.Has("setting") })
+}
+
 func variable(flag string) string {
 	return "RINGBACK_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
@@ -109,8 +120,8 @@ func variable(flag string) string {
 func fileKeys(app *kong.Application) map[string]bool {
 	keys := map[string]bool{}
 	for _, command := range app.Leaves(false) {
-		if slices.ContainsFunc(command.Flags, func(f *kong.Flag) bool { return f.Name == "config" }) {
-			for _, flag := range command.Flags {
+		if flags := settingsOf(command); slices.ContainsFunc(flags, func(f *kong.Flag) bool { return f.Name == "config" }) {
+			for _, flag := range flags {
 				keys[flag.Name] = flag.Name != "config"
 			}
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -8,12 +9,16 @@ import (
 
 type versionCmd struct{}
 
-// Run prints the version that the go command stamped: a tag, or else the commit.
+// release is set by scripts/release.
+var release string
+
+// Run prints the release, or else what the go command stamped: a tag or the commit.
 func (versionCmd) Run(con console) error {
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
+	var stamped string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamped = info.Main.Version
 	}
+	version := cmp.Or(release, stamped, "(devel)")
 	_, err := fmt.Fprintf(con.out, "ringback %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

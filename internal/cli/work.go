@@ -44,7 +44,7 @@ func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
 	} else if client.Status(err) != 0 {
 		return fmt.Errorf("%w; check --url", err)
 	} else if err != nil {
-		return explain(api, err)
+		return err
 	}
 
 	log := c.logger(con.err)
@@ -55,7 +55,7 @@ func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
 			return worker.Run(ctx, api, worker.Options{Name: name, Queue: q, URL: api.URL(), Log: log})
 		})
 	}
-	return explain(api, workers.Wait())
+	return workers.Wait()
 }
 
 // queues returns the queues to work, each with a command.

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+type submitCmd struct {
+	Files  []string `arg:"" optional:"" sep:"none" name:"file" help:"A job for each: a path, a URL for the server to fetch, or - for standard input."`
+	Wait   bool     `short:"w" help:"Follow the jobs to their end, and exit 1 unless all succeed."`
+	Output string   `short:"o" placeholder:"PATH" help:"Wait, and save the output: to a file, into a folder, or with - to standard output."`
+	accountFlag
+	Queue string `placeholder:"NAME" help:"The queue, if not the default one."`
+	Input string `placeholder:"JSON" help:"JSON for the worker, or @FILE. With it, a job needs no file."`
+	Name  string `placeholder:"NAME" help:"The file's name, if not its own."`
+	callbackFlags
+	WebhookEvents  []string `placeholder:"TYPE" help:"The event types for the callback; all by default."`
+	IdempotencyKey string   `placeholder:"TEXT" help:"With the same key and files, a repeat within 24 hours makes no new jobs."`
+	Parallel       count    `default:"32" help:"Jobs to upload, and to follow, at once."`
+	remoteFlags
+}
+
+// submitted is a job, and the argument that it was made of.
+type submitted struct {
+	label string
+	job   wire.Job
+}
+
+func (c *submitCmd) Run(ctx context.Context, r *remote) (err error) {
+	c.Wait = c.Wait || c.Output != ""
+	job := wire.NewJob{Account: c.Account, Queue: c.Queue, FileName: c.Name, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret, WebhookEvents: c.WebhookEvents}
+	if c.Input != "" {
+		if job.Input, err = r.readJSON("--input", c.Input); err != nil {
+			return err
+		}
+	} else if len(c.Files) == 0 {
+		return errors.New("give a file to submit, or --input for a job without one")
+	}
+	uploads, size, err := findUploads(c.Files)
+	if err != nil {
+		return err
+	}
+	f, err := newFollower(r, c.Output, len(uploads))
+	if err != nil {
+		return err
+	}
+	defer f.status.Close()
+	if len(uploads) == 1 {
+		f.status.StartUpload(uploads[0].label, size)
+	} else {
+		f.status.StartUpload(fmt.Sprint(len(uploads), " files"), size)
+	}
+
+	// Uploads do not wait for jobs to end, so that every job has its place in the queue early.
+	all, ctx := errgroup.WithContext(ctx)
+	accepted, workers := make(chan submitted, len(uploads)), min(int(c.Parallel), len(uploads))
+	all.Go(func() error {
+		defer close(accepted)
+		defer f.status.EndUpload()
+		return c.uploadAll(ctx, f, job, uploads, accepted)
+	})
+	for i := 0; c.Wait && i < workers; i++ {
+		all.Go(func() error {
+			for s := range accepted {
+				if err := f.follow(ctx, s.label, s.job); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return f.verdict(all.Wait())
+}
+
+// uploadAll goes on after a file that cannot be read or is too large. Any other refusal would meet the rest
+// too, so it starts no more; but those under way finish, or the user would not learn of their jobs.
+func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob, uploads []upload, accepted chan<- submitted) error {
+	var next atomic.Int64
+	uploaders, going := errgroup.WithContext(ctx)
+	for range min(int(c.Parallel), len(uploads)) {
+		uploaders.Go(func() error {
+			for i := next.Add(1) - 1; i < int64(len(uploads)) && going.Err() == nil; i = next.Add(1) - 1 {
+				u := uploads[i]
+				made, err := c.upload(ctx, f, job, u)
+				switch _, unreadable := errors.AsType[*fs.PathError](err); {
+				case unreadable:
+					f.fail("", fileError(err))
+				case client.Status(err) == http.StatusRequestEntityTooLarge:
+					f.fail(u.label, err)
+				case err != nil:
+					return err
+				case c.Wait:
+					accepted <- submitted{u.label, made}
+				default:
+					if err := f.report(u.label, made, ""); err != nil {
+						return err
+					}
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return uploaders.Wait()
+}
+
+// upload makes one job. For a user who waits anyway, it also waits for room under the account's max_unfinished.
+func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u upload) (wire.Job, error) {
+	var options []client.CallOption
+	if key := c.IdempotencyKey; key != "" {
+		if len(c.Files) > 1 {
+			key = fmt.Sprintf("%x", sha256.Sum256([]byte(key+"\x00"+u.label)))
+		}
+		options = append(options, client.IdempotencyKey(key))
+	}
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		made, err := u.send(ctx, f, job, options)
+		if !c.Wait || u.size < 0 || client.Status(err) != http.StatusTooManyRequests {
+			return made, err
+		}
+		f.crowded.Do(func() { f.note("waiting for room: %v", err) })
+		select {
+		case <-ctx.Done():
+			return made, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}

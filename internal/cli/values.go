@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// count is a whole number from 1.
+type count int32
+
+func (c *count) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(string(text), 10, 31)
+	if *c = count(n); err != nil || n < 1 {
+		return fmt.Errorf("%q is not a whole number from 1", text)
+	}
+	return nil
+}
+
+// past and future are times, which may be written as their distance from now.
+type (
+	past   wire.Time
+	future wire.Time
+)
+
+func (p *past) UnmarshalText(text []byte) error   { return parseTime((*wire.Time)(p), string(text), -1) }
+func (f *future) UnmarshalText(text []byte) error { return parseTime((*wire.Time)(f), string(text), 1) }
+
+func parseTime(t *wire.Time, text string, direction time.Duration) error {
+	distance, err := time.ParseDuration(text)
+	if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
+		distance, err = time.Duration(days)*24*time.Hour, nil
+	}
+	if err == nil {
+		*t = wire.At(time.Now().Add(direction * distance))
+	} else if t.UnmarshalText([]byte(text)) != nil {
+		return fmt.Errorf("%q is no time; write it as 90m, 7d, 2027-01-31 or 2027-01-31T12:00:00Z", text)
+	}
+	return nil
+}
+
+// spanFlags bound a list in time.
+type spanFlags struct {
+	Since past `placeholder:"TIME" help:"From this time on: 90m, 7d, a date in UTC or RFC 3339."`
+	Until past `placeholder:"TIME" help:"Before this time."`
+}
+
+func (f spanFlags) span() wire.Span {
+	return wire.Span{Since: wire.Time(f.Since), Until: wire.Time(f.Until)}
+}
+
+// ceiling is a limit on an account's jobs, which "none" removes.
+type ceiling wire.Field[*int64]
+
+func (c *ceiling) UnmarshalText(text []byte) error {
+	if c.Given = true; string(text) == "none" {
+		return nil
+	}
+	n, err := strconv.ParseInt(string(text), 10, 64)
+	if c.Value = &n; err != nil {
+		return fmt.Errorf("%q is neither a whole number nor none", text)
+	}
+	return nil
+}
+
+// quota is written as 1000/month, and "none" removes it.
+type quota wire.Field[*wire.Quota]
+
+func (q *quota) UnmarshalText(text []byte) error {
+	if q.Given = true; string(text) == "none" {
+		return nil
+	}
+	number, period, _ := strings.Cut(string(text), "/")
+	jobs, err := strconv.ParseInt(number, 10, 64)
+	if q.Value = (&wire.Quota{Jobs: jobs, Period: wire.Period(period)}); err != nil || period == "" {
+		return fmt.Errorf("write %q as 100/day, 1000/month, 50/total or none", text)
+	}
+	return nil
+}
+
+// field changes a setting only if its flag was given.
+func field[T any](flag *T) wire.Field[T] {
+	if flag == nil {
+		return wire.Field[T]{}
+	}
+	return wire.Set(*flag)
+}
+
+// when is a time in a table.
+func when(t wire.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+// number is a cell that may have no value.
+func number(n *int64) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.FormatInt(*n, 10)
+}
