@@ -47,6 +47,7 @@ var parts = []part{
 	{"cat", (*bench).smallFiles},
 	{"queue", (*bench).longQueue},
 	{"file", (*bench).largeFile},
+	{"cli", (*bench).commandLine},
 }
 
 // bench is one run.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -55,12 +56,13 @@ type console struct {
 
 // Run runs the command in args until it is done or ctx ends, and returns the exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	helped := false
-	parser := newParser(&commands{}, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
-	if complete(parser) {
+	if complete(stdout) {
 		return 0
 	}
-	parsed, err := parser.Parse(unalias(args))
+	helped := false
+	args = unalias(args)
+	parser := newParser(&commands{}, only(args[0]), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
+	parsed, err := parser.Parse(args)
 	if helped {
 		return 0
 	}
@@ -87,6 +89,21 @@ func newParser(c *commands, options ...kong.Option) *kong.Kong {
 		kong.Help(helpWithExample),
 		kong.PostBuild(dropDataDefault),
 	)...)
+}
+
+// only leaves out the commands that are not the named one, if there is one. Building them all is a quarter of a short call's time.
+func only(name string) kong.Option {
+	all := reflect.TypeFor[commands]()
+	var others []string
+	for command := range all.Fields() {
+		if strings.ToLower(command.Name) != name {
+			others = append(others, command.Name)
+		}
+	}
+	if len(others) == all.NumField() {
+		return kong.IgnoreFields()
+	}
+	return kong.IgnoreFields(`^commands\.(` + strings.Join(others, "|") + `)$`)
 }
 
 // unalias accepts the other usual ways to ask for help and the version.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -25,10 +26,9 @@ func (c *completionCmd) Run(con console) error {
 }
 
 // complete prints the words that may come next, if a shell is asking.
-func complete(parser *kong.Kong) (asked bool) {
-	// Building the completions would cost every other run a millisecond.
+func complete(stdout io.Writer) (asked bool) {
 	if asked = os.Getenv("COMP_LINE") != ""; asked {
-		kongplete.Complete(parser)
+		kongplete.Complete(newParser(&commands{}, kong.Writers(stdout, io.Discard), kong.Exit(func(int) {})))
 	}
 	return asked
 }

@@ -67,7 +67,7 @@ func applySettings(parsed *kong.Context) (settings, error) {
 		return s, err
 	}
 	maps.Copy(s.queues, file.Queues)
-	known := fileKeys(parsed.Model)
+	known := fileKeys(newParser(&commands{}).Model)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings)) {
 		setting, flag := file.Settings[name], flags[name]
 		switch {
