@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -61,7 +60,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	helped := false
 	args = unalias(args)
-	parser := newParser(&commands{}, only(args[0]), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
+	parser := newParser(&commands{}, focus(args[0]), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
 	parsed, err := parser.Parse(args)
 	if helped {
 		return 0
@@ -89,21 +88,6 @@ func newParser(c *commands, options ...kong.Option) *kong.Kong {
 		kong.Help(helpWithExample),
 		kong.PostBuild(dropDataDefault),
 	)...)
-}
-
-// only leaves out the commands that are not the named one, if there is one. Building them all is a quarter of a short call's time.
-func only(name string) kong.Option {
-	all := reflect.TypeFor[commands]()
-	var others []string
-	for command := range all.Fields() {
-		if strings.ToLower(command.Name) != name {
-			others = append(others, command.Name)
-		}
-	}
-	if len(others) == all.NumField() {
-		return kong.IgnoreFields()
-	}
-	return kong.IgnoreFields(`^commands\.(` + strings.Join(others, "|") + `)$`)
 }
 
 // unalias accepts the other usual ways to ask for help and the version.

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"fmt"
+	"embed"
 	"io"
 	"os"
 
@@ -14,14 +14,15 @@ type completionCmd struct {
 }
 
 // Each script has the shell run ringback itself with the line so far in COMP_LINE, and fall back on file names.
-var completionScripts = map[string]string{
-	"bash": "complete -o default -C ringback ringback\n",
-	"zsh":  "autoload -U +X compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\ncomplete -o default -C ringback ringback\n",
-	"fish": "complete -c ringback -a '(COMP_LINE=(commandline -cp) ringback)'\n",
-}
+//
+//go:embed completion
+var completionScripts embed.FS
 
 func (c *completionCmd) Run(con console) error {
-	_, err := fmt.Fprint(con.out, completionScripts[c.Shell])
+	script, err := completionScripts.ReadFile("completion/ringback." + c.Shell)
+	if err == nil {
+		_, err = con.out.Write(script)
+	}
 	return err
 }
 

@@ -1,0 +1,1 @@
+complete -c ringback -a '(COMP_LINE=(commandline -cp) ringback)'

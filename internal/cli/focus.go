@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"os"
+	"reflect"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// focus spares the named command what the others need, which would be a third of a short call's time.
+func focus(name string) kong.Option {
+	all := reflect.TypeFor[commands]()
+	var others []string
+	for command := range all.Fields() {
+		_, tool := command.Tag.Lookup("tool")
+		if strings.ToLower(command.Name) != name {
+			others = append(others, command.Name)
+		} else if tool && os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(400) // the libraries' start alone nearly fills the first heap
+		}
+	}
+	if len(others) == all.NumField() {
+		return kong.IgnoreFields()
+	}
+	return kong.IgnoreFields(`^commands\.(` + strings.Join(others, "|") + `)$`)
+}
