@@ -32,7 +32,7 @@ linters:
             - pkg: github.com/ringback-dev/ringback/internal/blob
               desc: entry points call the services, never the file store
         services:
-          files: ["**/internal/account/**", "**/internal/delivery/**", "**/internal/job/**", "**/internal/retention/**", "**/internal/stats/**", "!$test"]
+          files: ["**/internal/account/**", "**/internal/delivery/**", "**/internal/job/**", "**/internal/retention/**", "**/internal/intake/**", "**/internal/stats/**", "!$test"]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal/httpio
               desc: services know nothing of routes

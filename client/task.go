@@ -16,6 +16,8 @@ type Task struct {
 	Job wire.Job
 	// Lease is the credential for this job alone.
 	Lease string
+	// Traceparent is the W3C trace context of the job's submission, or empty.
+	Traceparent string
 
 	loop *loop
 	// output goes with the success.

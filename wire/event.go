@@ -80,12 +80,13 @@ type EventType struct {
 const (
 	AlertEndpointDisabled  = "endpoint.disabled"
 	AlertDeliveryAbandoned = "delivery.abandoned"
+	AlertEventRejected     = "event.rejected"
 	AlertQuotaExhausted    = "quota.exhausted"
 )
 
 // Alert is the data of an operator's alert.
 type Alert struct {
-	Account  string `json:"account"`
+	Account  string `json:"account,omitempty"`
 	Message  string `json:"message"`
 	Endpoint string `json:"endpoint,omitempty"`
 	URL      string `json:"url,omitempty"`

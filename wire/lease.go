@@ -14,6 +14,8 @@ type ClaimRequest struct {
 type Claim struct {
 	Job   Job    `json:"job"`
 	Lease string `json:"lease" doc:"The bearer token of the /v1/lease routes."`
+	// Traceparent is the W3C trace context of the job's submission, if it had one.
+	Traceparent string `json:"traceparent,omitempty" doc:"The trace of the job's submission, for the worker's own spans."`
 	LeaseTerms
 }
 

@@ -53,6 +53,7 @@ func Register(router *httpio.Router, ready func(context.Context) error) {
 	a.endpoints()
 	a.deliveries()
 	a.eventTypes()
+	a.rejections()
 	a.accounts()
 	a.keys()
 	a.server(ready)

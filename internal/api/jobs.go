@@ -86,7 +86,7 @@ func submission(form *httpio.Form) (sub job.Submission, err error) {
 			return sub, problem.Invalid(name, "given more than once")
 		case name == "input":
 			sub.Input = bytes.TrimSpace([]byte(values[0]))
-			err = httpio.CheckJSON(name, sub.Input)
+			err = problem.CheckJSON(name, sub.Input)
 		case field == nil:
 			return sub, problem.Invalid(name, `this route has no such field; /docs lists its fields, and the file's part is named "file"`)
 		default:

@@ -17,11 +17,20 @@ func (a *api) server(ready func(context.Context) error) {
 	handle(a, get("/healthz", "checkHealth", "The process answers").by(byAnyone), func(*call, none) (health, error) {
 		return health{"ok"}, nil
 	})
-	handle(a, get("/readyz", "checkReady", "The server can write its database").by(byAnyone), func(c *call, _ none) (health, error) {
+	handle(a, get("/readyz", "checkReady", "The server can write its database and reach its files").by(byAnyone), func(c *call, _ none) (health, error) {
 		if err := ready(c.Context()); err != nil {
 			return health{}, err
 		}
 		return health{"ok"}, nil
+	})
+
+	scrape := a.Metrics.Handler()
+	a.raw(get("/metrics", "getMetrics", "This node's metrics, for Prometheus").giving("text/plain"), func(c *call) error {
+		if err := c.Who.MustBeAdmin("read metrics"); err != nil {
+			return err
+		}
+		scrape.ServeHTTP(c.W, c.Request)
+		return nil
 	})
 
 	document := sync.OnceValue(a.document)

@@ -36,6 +36,11 @@ func ReplaceFile(path, text string) error {
 	if err != nil {
 		return err
 	}
+	return Rename(draft, path)
+}
+
+// Rename gives a file another name in its folder, for good.
+func Rename(draft, path string) error {
 	if err := os.Rename(draft, path); err != nil {
 		return err
 	}

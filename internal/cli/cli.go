@@ -30,6 +30,8 @@ type commands struct {
 	Serve    serveCmd    `cmd:"" group:"Run" example:"ringback serve --listen :8470 -- pdftotext {input} {output}.txt" help:"Run the server. With a command, also work the default queue."`
 	Work     workCmd     `cmd:"" group:"Run" example:"ringback work --url https://api.example.com --queue ocr -- ocrmypdf {input} {output}.pdf" help:"Run a command for each job of a server's queue."`
 	Progress progressCmd `cmd:"" group:"Run" example:"ringback progress --stage ocr --percent 40" help:"Report a job's progress, from inside a worker's command."`
+	Backup   backupCmd   `cmd:"" group:"Run" example:"ringback backup --data /var/lib/ringback /backups/monday" help:"Copy a running server's data to a folder that --data opens."`
+	Copy     copyCmd     `cmd:"" group:"Run" example:"ringback copy --data /var/lib/ringback --database postgres://ringback@db/ringback --blobs s3://bucket/ringback" help:"Move a stopped server's data from SQLite to PostgreSQL and S3."`
 
 	Submit  submitCmd  `cmd:"" tool:"" group:"Use" example:"ringback submit report.pdf --wait --output report.txt" help:"Submit files as jobs, and perhaps wait for their output."`
 	Publish publishCmd `cmd:"" tool:"" group:"Use" example:"ringback publish --account acme invoice.paid '{\"amount\":4200}'" help:"Publish an event."`

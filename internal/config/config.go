@@ -18,10 +18,11 @@ type Server struct {
 	TLSKey    string `name:"tls-key" placeholder:"FILE" help:"Its private key."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"Base of the links that Ringback writes."`
 
-	Storage   `embed:""`
-	AdminKey  string        `placeholder:"KEY" help:"24 characters or more; made in --data by default."`
-	NodeLease time.Duration `default:"10s" help:"With --database, a node that is silent for this long has lost its share of the work."`
-	Retention time.Duration `default:"168h" help:"How long finished jobs, events and deliveries are kept."`
+	Places        `embed:""`
+	AdminKey      string        `placeholder:"KEY" help:"24 characters or more; made in --data by default."`
+	EncryptionKey string        `placeholder:"KEY" help:"32 characters or more; made in --data by default, and required with --database."`
+	NodeLease     time.Duration `default:"10s" help:"With --database, a node that is silent for this long has lost its share of the work."`
+	Retention     time.Duration `default:"168h" help:"How long finished jobs, events and deliveries are kept."`
 
 	AllowNetwork []string      `placeholder:"CIDR" help:"A network that webhooks and downloads may reach, by plain HTTP too. Repeatable."`
 	AllowHTTP    bool          `name:"allow-http" help:"Allow plain HTTP to public addresses."`
@@ -38,19 +39,22 @@ type Server struct {
 	AccessfulQueue string        `default:"default" help:"Queue that the Accessful routes feed."`
 	ExtractQueue   string        `default:"default" help:"Queue that the Adlass Extract routes feed."`
 
-	Portal Portal `embed:"" prefix:"portal-" group:"Portal"`
+	Portal       Portal        `embed:"" prefix:"portal-" group:"Portal"`
+	DrainDelay   time.Duration `default:"0s" help:"After SIGTERM, go on serving for this long while /readyz fails, so that a load balancer can notice."`
+	OTLPEndpoint string        `name:"otlp-endpoint" placeholder:"URL" help:"An OpenTelemetry collector to send traces to, by OTLP over HTTP."`
+
+	NATS   NATS   `embed:"" prefix:"nats-" group:"NATS"`
 	Limits Limits `embed:"" group:"Limits"`
 
 	// Queues come from the config file's [queues.NAME] tables and the command line's command.
 	Queues map[string]Queue `kong:"-"`
 }
 
-// Storage says where an installation's data is.
-type Storage struct {
-	Data          string `default:"./ringback-data" placeholder:"DIR" help:"Folder of the SQLite database, job files and generated keys."`
-	Database      string `placeholder:"URL" help:"A postgres:// URL, in place of SQLite. Any number of nodes may share it."`
-	Blobs         string `placeholder:"URL" help:"Where job files go, as a file:// or s3:// URL; in --data by default."`
-	EncryptionKey string `placeholder:"KEY" help:"32 characters or more; made in --data by default, and required with --database."`
+// Places say where an installation's data is.
+type Places struct {
+	Data     string `default:"./ringback-data" placeholder:"DIR" help:"Folder of the SQLite database, job files and generated keys."`
+	Database string `placeholder:"URL" help:"A postgres:// URL, in place of SQLite. Any number of nodes may share it."`
+	Blobs    string `placeholder:"URL" help:"Where job files go, as a file:// or s3:// URL; in --data by default."`
 }
 
 // Limits bound what the server accepts and holds.

@@ -37,7 +37,7 @@ func Default() Server {
 // Validate returns the first mistake in the settings, named by its flag. It
 // also trims the white space that comes along with a pasted key or URL.
 func (s *Server) Validate() error {
-	for _, pasted := range []*string{&s.AdminKey, &s.PublicURL, &s.Proxy} {
+	for _, pasted := range []*string{&s.AdminKey, &s.EncryptionKey, &s.OTLPEndpoint, &s.NATS.URL, &s.PublicURL, &s.Proxy} {
 		*pasted = strings.TrimSpace(*pasted)
 	}
 	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
@@ -47,7 +47,10 @@ func (s *Server) Validate() error {
 		checkKey("admin-key", s.AdminKey, minAdminKey),
 		checkURL("public-url", s.PublicURL, "https://api.example.com"),
 		checkURL("proxy", s.Proxy, "http://proxy.example.com:3128"),
+		checkURL("otlp-endpoint", s.OTLPEndpoint, "http://127.0.0.1:4318"),
 		s.Check(),
+		s.validateEncryptionKey(),
+		s.NATS.validate(),
 		networksErr,
 		positive("retention", s.Retention),
 		positive("disable-after", s.DisableAfter),
@@ -91,8 +94,8 @@ func (s *Server) validateListener() error {
 }
 
 // Check is [Server.Validate] for these settings alone.
-func (s *Storage) Check() error {
-	for _, pasted := range []*string{&s.Database, &s.Blobs, &s.EncryptionKey} {
+func (s *Places) Check() error {
+	for _, pasted := range []*string{&s.Database, &s.Blobs} {
 		*pasted = strings.TrimSpace(*pasted)
 	}
 	blobs, err := url.Parse(s.Blobs)
@@ -103,7 +106,12 @@ func (s *Storage) Check() error {
 		return errors.New("--blobs: give a URL such as file:///var/lib/ringback/files or s3://bucket/prefix")
 	case s.Database != "" && !strings.HasPrefix(s.Database, "postgres://") && !strings.HasPrefix(s.Database, "postgresql://"):
 		return errors.New("--database: give a URL such as postgres://user:password@host/name, or leave it out for SQLite")
-	case s.Database != "" && s.EncryptionKey == "":
+	}
+	return nil
+}
+
+func (s *Server) validateEncryptionKey() error {
+	if s.Database != "" && s.EncryptionKey == "" {
 		return errors.New("--encryption-key: required with --database, the same on every node; make one with: openssl rand -hex 32")
 	}
 	return checkKey("encryption-key", s.EncryptionKey, minEncryptionKey)

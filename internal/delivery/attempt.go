@@ -4,16 +4,19 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/oauth2"
 
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -28,19 +31,28 @@ func message(d *store.Delivery, e *store.Event) contract.Message {
 var requests = sync.Pool{New: func() any { return new(egress.Request) }}
 
 // send makes one attempt.
-func (s *Service) send(t *task, now time.Time) egress.Answer {
+func (s *Service) send(t *task, now time.Time) (answer egress.Answer) {
+	span := s.Tracer.Continue(t.event.Trace, "send webhook", trace.SpanKindClient, now)
+	if span.Recording() {
+		defer func() { t.endSpan(span, answer) }()
+	}
 	req := requests.Get().(*egress.Request)
 	defer requests.Put(req)
 	token, err := t.request(req, now)
 	if err != nil {
 		return egress.Answer{Error: err.Error(), TimedOut: errors.Is(err, errTokenTimeout)}
 	}
-	answer := s.Egress.Post(req)
+	if parent := span.Traceparent(); parent != "" && !slices.ContainsFunc(req.Headers, isTraceparent) {
+		req.Headers = append(req.Headers, egress.Header{Name: telemetry.Header, Value: parent})
+	}
+	answer = s.Egress.Post(req)
 	if token != nil && answer.Status == http.StatusUnauthorized {
 		t.to.tokens.forget(token)
 	}
 	return answer
 }
+
+func isTraceparent(h egress.Header) bool { return strings.EqualFold(h.Name, telemetry.Header) }
 
 // request renders and signs the delivery into req's buffers.
 func (t *task) request(req *egress.Request, now time.Time) (token *oauth2.Token, err error) {

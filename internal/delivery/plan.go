@@ -19,7 +19,9 @@ type Draft struct {
 	// Contract, if not empty, takes the place of the account's.
 	Contract string
 	Callback *Callback
-	test     bool
+	// Trace is a traceparent, or empty.
+	Trace string
+	test  bool
 }
 
 // plan is who gets an event, under one version of its account's routes.
@@ -56,18 +58,18 @@ func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.
 	}
 	event := &store.Event{
 		ID: tx.NewID(), At: tx.Now(), Account: a.ID, Type: d.Type, Subject: d.Subject, Job: d.Job,
-		Contract: p.contract.ID(), Test: d.test, Skipped: p.skipped, Data: d.Data,
+		Contract: p.contract.ID(), Test: d.test, Trace: d.Trace, Skipped: p.skipped, Data: d.Data,
 	}
 	tx.AddEvent(event)
-	if len(p.targets) > 0 {
-		tasks := make([]task, len(p.targets))
-		for i, t := range p.targets {
-			tasks[i] = task{Delivery: t.delivery(event), event: event, contract: t.contract, to: t.to, endpoint: t.endpoint}
-			tx.AddDelivery(&tasks[i].Delivery)
-		}
-		s.countOpened(tx, len(tasks))
-		tx.OnCommit(func() { s.dispatcher.handOff(tasks) })
+	tasks := make([]task, len(p.targets))
+	for i, t := range p.targets {
+		tasks[i] = task{Delivery: t.delivery(event), event: event, contract: t.contract, to: t.to, endpoint: t.endpoint}
+		tx.AddDelivery(&tasks[i].Delivery)
 	}
+	tx.OnCommit(func() {
+		s.countEvent(len(tasks))
+		s.dispatcher.handOff(tasks)
+	})
 	return wire.Published{ID: event.String(), Deliveries: len(p.targets)}, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -86,7 +87,7 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, e wire.NewEve
 	if p.account, err = who.For(e.Account); err != nil {
 		return err
 	}
-	p.draft = Draft{Type: strings.TrimSpace(e.Type), Subject: e.Subject, Data: e.Data}
+	p.draft = Draft{Type: strings.TrimSpace(e.Type), Subject: e.Subject, Data: e.Data, Trace: telemetry.Traceparent(ctx)}
 	if err := s.checkDraft(ctx, &p.draft); err != nil {
 		return err
 	}

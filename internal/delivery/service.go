@@ -19,6 +19,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 )
 
 // Options are what the service stands on.
@@ -29,6 +30,8 @@ type Options struct {
 	Contracts    *account.Contracts
 	Egress       *egress.Client
 	Stats        *stats.Service
+	Metrics      *telemetry.Metrics
+	Tracer       *telemetry.Tracer
 	Limits       config.Limits
 	DisableAfter time.Duration
 	Log          *slog.Logger

@@ -52,10 +52,9 @@ type body struct {
 	err error
 }
 
-// BodyField stands for the whole body in a refusal.
-const BodyField = "body"
-
-func (b *body) tooLarge() error { return problem.TooLarge(BodyField, b.limit.Size, b.limit.Flag) }
+func (b *body) tooLarge() error {
+	return problem.TooLarge(problem.BodyField, b.limit.Size, b.limit.Flag)
+}
 
 func (b *body) Read(p []byte) (n int, err error) {
 	if b.err != nil {

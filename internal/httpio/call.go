@@ -18,6 +18,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -34,6 +35,8 @@ type Router struct {
 	Delivery *delivery.Service
 	Config   *config.Server
 	Log      *slog.Logger
+	Metrics  *telemetry.Metrics
+	Tracer   *telemetry.Tracer
 
 	mux http.ServeMux
 }
@@ -43,8 +46,10 @@ type Call struct {
 	*http.Request
 	W http.ResponseWriter
 	// Who is set on routes that need a key.
-	Who    account.Caller
-	router *Router
+	Who       account.Caller
+	RequestID string
+	router    *Router
+	answer    answer
 }
 
 // Handle serves a pattern to callers with a valid key. An error that serve returns becomes the answer.
@@ -59,12 +64,7 @@ func (rt *Router) Handle(pattern string, serve func(*Call) error) {
 
 // HandleOpen is [Router.Handle] for a route that needs no key.
 func (rt *Router) HandleOpen(pattern string, serve func(*Call) error) {
-	rt.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		c := &Call{Request: r, W: w, router: rt}
-		if err := serve(c); err != nil {
-			c.fail(err)
-		}
-	})
+	rt.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { rt.observe(w, r, serve) })
 }
 
 // Handler returns the routes, with problems in place of the plain-text answers to all others.
@@ -137,15 +137,15 @@ func (c *Call) Problem(err error) *wire.Problem {
 		return p
 	}
 	if c.Context().Err() == nil || !errors.Is(err, context.Canceled) {
-		c.router.Log.Error("a request failed", "route", c.Pattern, "error", err)
+		c.router.Log.Error("a request failed", "request_id", c.RequestID, "route", c.Pattern, "error", err)
 	}
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		err = problem.New(http.StatusInsufficientStorage, "", "the server's disk is full; try again later")
 	case errors.Is(err, problem.ErrUnavailable), errors.Is(err, syscall.EMFILE), errors.Is(err, context.Canceled):
-		err = problem.New(http.StatusServiceUnavailable, "", "the server cannot store anything just now; try again")
+		err = problem.New(http.StatusServiceUnavailable, "", "the server cannot reach or write its storage just now; try again")
 	default:
-		err = problem.New(http.StatusInternalServerError, "", "the server failed; its log says why")
+		err = problem.New(http.StatusInternalServerError, "", "the server failed; its log says why, under the request id %s", c.RequestID)
 	}
 	return problem.As(err)
 }

@@ -199,7 +199,7 @@ func (f *Form) Discard() {
 
 // SuggestForm adds, to the refusal of a body that is no JSON, how a file is sent.
 func SuggestForm(err error) error {
-	if p := problem.As(err); p != nil && (p.Status == http.StatusBadRequest || p.Field == BodyField) {
+	if p := problem.As(err); p != nil && (p.Status == http.StatusBadRequest || p.Field == problem.BodyField) {
 		return problem.New(p.Status, "", "%s; a file goes as multipart/form-data, as curl -F file=@FILE sends it", p.Detail)
 	}
 	return err

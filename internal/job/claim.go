@@ -66,7 +66,7 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 		if err != nil {
 			return nil, err
 		}
-		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), LeaseTerms: terms})
+		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), Traceparent: j.Trace, LeaseTerms: terms})
 	}
 	return claims, nil
 }

@@ -52,7 +52,7 @@ func (s *Service) Stage(field string, r io.Reader, hashed bool) (*Staged, error)
 	switch {
 	case err != nil:
 	case len(head) <= maxInline:
-		f.row.Inline, f.row.Data = true, head
+		f.row = store.File{Key: inlinePrefix + f.row.Key, Inline: true, Data: head}
 		_, err = also.Write(head)
 	default:
 		err = s.Blobs.Put(f.row.Key, io.MultiReader(bytes.NewReader(head), r), also)
@@ -84,7 +84,9 @@ func (l *limited) Read(p []byte) (int, error) {
 // Discard removes a staged file, unless a job has taken it. f may be nil.
 func (s *Service) Discard(f *Staged) {
 	if f != nil && !f.taken && !f.row.Inline {
-		s.deleteBlob(f.row.Key)
+		if s.Blobs.Delete(f.row.Key) != nil {
+			s.doom(f.row.Key)
+		}
 	}
 }
 
@@ -106,19 +108,6 @@ func keepIfUnsure(err error, files ...*Staged) error {
 		}
 	}
 	return err
-}
-
-func (s *Service) dropFile(tx *store.Tx, key string) {
-	if key != "" {
-		tx.DeleteFile(key)
-		tx.AfterCommit(func() { s.deleteBlob(key) })
-	}
-}
-
-func (s *Service) deleteBlob(key string) {
-	if err := s.Blobs.Delete(key); err != nil {
-		s.Log.Warn("a file could not be removed; the sweep of orphans will try again", "error", err)
-	}
 }
 
 // Download is a job's file, open for reading.

@@ -15,6 +15,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 )
 
 // Options are what the service stands on.
@@ -27,6 +28,8 @@ type Options struct {
 	Delivery  *delivery.Service
 	Egress    *egress.Client
 	Stats     *stats.Service
+	Metrics   *telemetry.Metrics
+	Tracer    *telemetry.Tracer
 	Config    *config.Server
 	Log       *slog.Logger
 }
@@ -38,6 +41,8 @@ type Service struct {
 	mu sync.Mutex
 	// idle counts each queue's claims that are waiting for a job.
 	idle map[string]int64
+	// doomed are the blobs that no row names any more, and that could not be removed at once.
+	doomed []string
 }
 
 // New returns the service, and makes the configured queues.

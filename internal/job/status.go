@@ -87,6 +87,7 @@ func moveInQueue(tx *store.Tx, j *store.Job, queued, running int64) {
 func (s *Service) announce(tx *store.Tx, j *store.Job, to wire.JobStatus) (wire.Job, error) {
 	j.Sequence++
 	s.move(tx, j, to)
+	s.count(tx, j)
 	v := s.view(j)
 	if to == wire.JobQueued {
 		q, _ := tx.Queue(j.Queue)
@@ -96,7 +97,7 @@ func (s *Service) announce(tx *store.Tx, j *store.Job, to wire.JobStatus) (wire.
 	if err != nil {
 		return v, err
 	}
-	draft := delivery.Draft{Type: "job." + string(to), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract}
+	draft := delivery.Draft{Type: "job." + string(to), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
 	if j.Callback != nil {
 		if draft.Callback, err = seal.Open[*delivery.Callback](s.Box, j.Callback); err != nil {
 			return v, err

@@ -16,6 +16,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -89,7 +90,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 func (s *Service) prepare(ctx context.Context, who account.Caller, id string, sub Submission) (j store.Job, err error) {
 	j = store.Job{
 		Account: id, Queue: cmp.Or(strings.TrimSpace(sub.Queue), config.DefaultQueue), Input: wire.NotNull(sub.Input),
-		Contract: sub.Contract, Keep: sub.Keep, Deduplicate: sub.Deduplicate, Percent: -1,
+		Contract: sub.Contract, Keep: sub.Keep, Deduplicate: sub.Deduplicate, Percent: -1, Trace: telemetry.Traceparent(ctx),
 	}
 	if err := cmp.Or(problem.CheckData("input", j.Input, s.Config.Limits.MaxDataSize), s.prepareFile(&j, sub)); err != nil {
 		return j, err

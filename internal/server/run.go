@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/worker"
 )
@@ -20,12 +21,12 @@ func (s *Server) Run(ctx context.Context) error {
 	sending.start("delivery", s.delivery.Run)
 	sending.start("partitions", func(ctx context.Context) error { s.node.Run(ctx, s.log); return nil })
 	requests.start("HTTP", func(ctx context.Context) error {
-		context.AfterFunc(ctx, s.store.EndWaits)
+		context.AfterFunc(ctx, s.data.Store.EndWaits)
 		return s.web.serve(ctx)
 	})
 	workers.start("fetching", func(ctx context.Context) error { s.jobs.Fetch(ctx); return nil })
 	for _, c := range s.chores {
-		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.store, s.log); return nil })
+		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.data.Store, s.log); return nil })
 	}
 	for name, q := range s.cfg.Queues {
 		if len(q.Command) > 0 {
@@ -37,7 +38,11 @@ func (s *Server) Run(ctx context.Context) error {
 
 	<-stopping.Done()
 	s.log.Info("stopping, once the requests and webhooks under way have ended")
-	return errors.Join(workers.stop(), requests.stop(), sending.stop(), s.close())
+	s.draining.Store(true)
+	noticed := time.After(s.cfg.DrainDelay)
+	err := workers.stop()
+	<-noticed
+	return errors.Join(err, requests.stop(), sending.stop(), s.close())
 }
 
 // stage is components that stop together.

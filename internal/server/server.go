@@ -6,9 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api"
@@ -18,13 +22,16 @@ import (
 	"github.com/ringback-dev/ringback/internal/compat/extract"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/data"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/internal/intake"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/retention"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
 
@@ -39,20 +46,27 @@ type Options struct {
 
 // Server is an installation that is open and listening.
 type Server struct {
-	data
-	adminKey string
-	node     *cluster.Node
 	cfg      config.Server
 	log      *slog.Logger
+	metrics  *telemetry.Metrics
+	tracer   *telemetry.Tracer
+	data     *data.Data
+	adminKey string
 	web      *web
+	node     *cluster.Node
 	jobs     *job.Service
 	delivery *delivery.Service
 	chores   []chore.Chore
+	// closers undo Open, last first.
+	closers []func() error
+
+	checks   singleflight.Group
+	draining atomic.Bool
 }
 
 // Open checks the settings, opens the data and listens. [Server.Run] serves, and closes it all.
 func Open(ctx context.Context, cfg config.Server, o Options) (*Server, error) {
-	s := &Server{cfg: cfg, log: cmp.Or(o.Log, slog.Default())}
+	s := &Server{cfg: cfg, log: cmp.Or(o.Log, slog.Default()), metrics: telemetry.NewMetrics()}
 	if o.Clock == nil {
 		o.Clock = clockwork.NewRealClock()
 	}
@@ -76,16 +90,27 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, func() error { client.Close(); return nil })
+	s.onClose(client.Close)
 	if s.web, err = listen(ctx, cfg, s.log); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.web.close)
-	if err := s.data.open(ctx, cfg.Storage, store.Options{Clock: o.Clock, OwnTime: o.OwnTime, NodeLease: cfg.NodeLease, Log: s.log}); err != nil {
+	if s.tracer, err = telemetry.NewTracer(ctx, cfg.OTLPEndpoint); err != nil {
+		return fmt.Errorf("--otlp-endpoint: %w", err)
+	}
+	s.onClose(s.tracer.Close)
+	s.data, err = data.Open(ctx, cfg.Places, cfg.EncryptionKey, store.Options{
+		Clock: o.Clock, OwnTime: o.OwnTime, NodeLease: cfg.NodeLease, Log: s.log, Committed: s.metrics.Committed,
+	})
+	if err != nil {
 		return err
 	}
-	if s.adminKey, err = s.findAdminKey(); err != nil {
-		return err
+	s.closers = append(s.closers, s.data.Close)
+	if s.adminKey = cfg.AdminKey; s.adminKey == "" {
+		if s.adminKey, err = s.data.AdminKey(cfg.Data, cfg.EncryptionKey); err != nil {
+			return err
+		}
+		s.log.Info("the admin key is in a file", "path", data.AdminKeyPath(cfg.Data))
 	}
 	return s.wire(ctx, offered, client)
 }
@@ -103,38 +128,48 @@ func newEgress(cfg *config.Server, resolver egress.Resolver) (*egress.Client, er
 }
 
 func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress.Client) error {
-	contracts, err := account.PinContracts(ctx, s.store, offered)
+	contracts, err := account.PinContracts(ctx, s.data.Store, offered)
 	if err != nil {
 		return err
 	}
-	accounts, err := account.New(s.store, s.box, contracts, s.adminKey)
+	accounts, err := account.New(s.data.Store, s.data.Box, contracts, s.adminKey)
 	if err != nil {
 		return err
 	}
-	statistics := stats.New(s.store, s.cfg.Lease)
+	statistics := stats.New(s.data.Store, s.cfg.Lease)
 	s.closers = append(s.closers, func() error { return statistics.Save(context.WithoutCancel(ctx)) })
 	s.delivery, err = delivery.New(delivery.Options{
-		Store: s.store, Box: s.box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics,
+		Store: s.data.Store, Box: s.data.Box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
 		Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
 	})
 	if err != nil {
 		return err
 	}
 	s.jobs, err = job.New(job.Options{
-		Store: s.store, Blobs: s.blobs, Box: s.box, Accounts: accounts, Contracts: contracts,
-		Delivery: s.delivery, Egress: client, Stats: statistics, Config: &s.cfg, Log: s.log,
+		Store: s.data.Store, Blobs: s.data.Blobs, Box: s.data.Box, Accounts: accounts, Contracts: contracts,
+		Delivery: s.delivery, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
+		Config: &s.cfg, Log: s.log,
 	})
 	if err != nil {
 		return err
 	}
-	if s.node, err = cluster.Join(ctx, s.store, s.delivery.Own); err != nil {
+	if s.node, err = cluster.Join(ctx, s.data.Store, s.delivery.Own); err != nil {
 		return err
 	}
-	sweeper := retention.Sweeper{Store: s.store, Blobs: s.blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
-	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.delivery.Replaying())
+	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
+	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.delivery.Replaying(), intake.Outbox(s.delivery))
 	s.chores = append(s.chores, statistics.Chores()...)
+	if s.cfg.NATS.URL != "" {
+		broker, err := intake.ConnectNATS(s.delivery, s.cfg.NATS)
+		if err != nil {
+			return err
+		}
+		s.onClose(broker.Close)
+		s.chores = append(s.chores, broker.Chore())
+	}
+	s.metrics.Watch(slices.Concat(s.gauges(), s.jobs.Gauges(), s.delivery.Gauges())...)
 
-	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log}
+	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
 	api.Register(router, s.ready)
 	accessful.Register(router)
 	extract.Register(router)
@@ -147,3 +182,12 @@ func (s *Server) URL() string { return s.web.url }
 
 // AdminKey is the key that was given or generated.
 func (s *Server) AdminKey() string { return s.adminKey }
+
+func (s *Server) onClose(f func()) { s.closers = append(s.closers, func() error { f(); return nil }) }
+
+func (s *Server) close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -24,7 +24,9 @@ type Server struct {
 	// Config may be changed before a restart.
 	Config config.Server
 	// Clock is nil unless the server was started with [FakeClock].
-	Clock    *clockwork.FakeClock
+	Clock *clockwork.FakeClock
+	// Skewed, if set, is a machine's clock that differs from the database's.
+	Skewed   clockwork.Clock
 	Resolver egress.Resolver
 
 	onSQLite bool
@@ -84,7 +86,7 @@ func (s *Server) Stop() {
 // Resume starts a stopped server on the same data. Its port is new, and callers follow it.
 func (s *Server) Resume() {
 	s.t.Helper()
-	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver}
+	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver, Clock: s.Skewed}
 	if s.Clock != nil {
 		options.Clock, options.OwnTime = s.Clock, true
 	}

@@ -22,6 +22,14 @@ func (tx *Tx) Install(i Installation) {
 	tx.exec("INSERT INTO installation (id, key_check, files) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET files = excluded.files", i.ID, i.KeyCheck, i.Files)
 }
 
+// TakeTime lets a decision block, which only a node's start has reason to.
+func (tx *Tx) TakeTime() {
+	if tx.conn.shared {
+		tx.queue(request{query: "SET LOCAL idle_in_transaction_session_timeout = 0"})
+		tx.sync()
+	}
+}
+
 // Check commits a row, to show that the database can be written.
 func (s *Store) Check(context.Context) error {
 	return s.Write(Scope{}, func(tx *Tx) error {

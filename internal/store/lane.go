@@ -77,3 +77,10 @@ func (r Reader) BusyLanes(ctx context.Context) ([]*BusyLane, error) {
 		SELECT id, (SELECT account `+unfinished+` AND lane = id ORDER BY due DESC, event DESC LIMIT 1) FROM busy WHERE id IS NOT NULL`)
 	return p.Rows, err
 }
+
+// OldestPending returns when the oldest event was made that is first in line in one of the lanes and has had no attempt, or 0.
+func (r Reader) OldestPending(ctx context.Context, lanes []int64) (Instant, error) {
+	return value[Instant](ctx, r, `SELECT coalesce(min(d.event), 0) FROM (SELECT DISTINCT lane FROM streams WHERE lane`+inList+`) s
+		CROSS JOIN deliveries d ON d.lane = s.lane AND d.number = 0 AND d.event =
+		(SELECT min(event) FROM deliveries INDEXED BY deliveries_due WHERE lane = s.lane AND due = 0 AND due >= 0)`, list(lanes))
+}

@@ -15,6 +15,11 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+func latestFormat() int64 {
+	files, _ := migrations.ReadDir("migrations/sqlite") // they are embedded
+	return int64(len(files))
+}
+
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder, table string) error {
 	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {

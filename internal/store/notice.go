@@ -50,6 +50,15 @@ func (tx *Tx) leaveNews() bool {
 		return false
 	}
 	n := news{tx.notices.items, tx.signals.items}
+	n.condense()
+	body, err := json.Marshal(n)
+	tx.fail(err)
+	tx.fail(tx.conn.exec("INSERT INTO news (slot, seq, body) VALUES (?, ?, ?)", tx.outlook.slot, tx.NextSeq(), body))
+	return true
+}
+
+// condense leaves each topic once, and each lane's earliest notice.
+func (n *news) condense() {
 	slices.SortFunc(n.Notices, func(a, b Notice) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.From, b.From)) })
 	n.Notices = slices.CompactFunc(n.Notices, func(a, b Notice) bool { return a.Lane == b.Lane && a.Account == b.Account })
 	seen := map[Topic]bool{}
@@ -58,22 +67,23 @@ func (tx *Tx) leaveNews() bool {
 		seen[t] = true
 		return twice
 	})
-	body, err := json.Marshal(n)
-	tx.fail(err)
-	tx.fail(tx.conn.exec("INSERT INTO news (slot, seq, body) VALUES (?, ?, ?)", tx.outlook.slot, tx.NextSeq(), body))
-	return true
 }
 
-// hear takes in another node's news.
-func (s *Store) hear(body []byte) error {
-	var n news
-	if err := json.Unmarshal(body, &n); err != nil {
-		return err
+// hear takes in the other nodes' news as one, or a lane could start on one node's event before it knew of another's earlier one.
+func (s *Store) hear(bodies [][]byte) error {
+	var all news
+	for _, body := range bodies {
+		var n news
+		if err := json.Unmarshal(body, &n); err != nil {
+			return err
+		}
+		all.Notices, all.Topics = append(all.Notices, n.Notices...), append(all.Topics, n.Topics...)
 	}
-	for _, notice := range n.Notices {
+	all.condense()
+	for _, notice := range all.Notices {
 		s.notify(notice)
 	}
-	s.watchers.signal(n.Topics)
+	s.watchers.signal(all.Topics)
 	return nil
 }
 

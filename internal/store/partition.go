@@ -48,9 +48,14 @@ type holding struct {
 
 // Owns reports whether a partition is this node's. It may just have passed
 // to another, so it spares double work but must not be all that keeps a write right.
-func (s *Store) Owns(p Partition) bool {
-	h := s.holding.Load()
-	return h != nil && h.epoch == s.Membership().Epoch && slices.Contains(h.partitions, p)
+func (s *Store) Owns(p Partition) bool { return slices.Contains(s.Holding(), p) }
+
+// Holding returns all that it owns.
+func (s *Store) Holding() []Partition {
+	if h := s.holding.Load(); h != nil && h.epoch == s.Membership().Epoch {
+		return h.partitions
+	}
+	return nil
 }
 
 // Leads reports whether this node does the work that needs only one.

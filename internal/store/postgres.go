@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,36 +38,53 @@ const lockSpace = "1919250283"
 
 // OpenPostgres connects to the database at a postgres:// URL, migrates it as needed, and joins its nodes.
 func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
-	config, err := pgxpool.ParseConfig(url)
+	db, err := connectPostgres(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	s := newStore(o)
+	db.store = s
+	if err := db.beat(ctx, true); err != nil {
+		db.disconnect()
+		return nil, err
+	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	db := &postgres{store: s, config: config, stop: stop}
-	if err = db.connect(ctx); err == nil {
-		err = db.migrate(ctx)
-	}
-	if err == nil {
-		err = db.beat(ctx, true)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.close())
-	}
+	db.stop = stop
 	s.start(db, &postgresSession{db: db}, true)
 	db.background.Go(func() { db.keepBeating(running) })
 	db.background.Go(func() { db.keepHearing(running) })
 	return s, nil
 }
 
-func (db *postgres) connect(ctx context.Context) (err error) {
+func parsePostgres(url string) (*pgxpool.Config, error) {
+	pool, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config := pool.ConnConfig
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "ringback")
+	return pool, nil
+}
+
+// connectPostgres returns a database in the latest format.
+func connectPostgres(ctx context.Context, url string) (db *postgres, err error) {
+	db = new(postgres)
+	if db.config, err = parsePostgres(url); err != nil {
+		return nil, err
+	}
+	if err = db.connect(ctx); err == nil {
+		err = db.migrate(ctx)
+	}
+	if err != nil {
+		db.disconnect()
+		return nil, err
+	}
+	return db, nil
+}
+
+func (db *postgres) connect(ctx context.Context) error {
 	config := db.config.ConnConfig
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 5 * time.Second
-	}
-	if _, named := config.RuntimeParams["application_name"]; !named {
-		config.RuntimeParams["application_name"] = "ringback"
-	}
 	probe, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
@@ -144,16 +162,18 @@ func refused(err error) bool {
 	return ok && e.SeverityUnlocalized == "ERROR"
 }
 
-func (db *postgres) close() (err error) {
+func (db *postgres) close() error {
 	db.stop()
 	db.background.Wait()
-	if db.seat.Load() != nil {
-		db.leave()
-	}
+	db.leave()
+	db.disconnect()
+	return nil
+}
+
+func (db *postgres) disconnect() {
 	for _, pool := range []*pgxpool.Pool{db.readers, db.writes, db.beats} {
 		if pool != nil {
 			pool.Close()
 		}
 	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,54 +64,39 @@ var pooledBatchSettings = batchSettings + ", " + byIndex("true")
 
 // look reads the other writers' seqs and news. It is a statement of its own, so that it sees what was committed while the locks were awaited.
 func (c *postgresSession) look(o *outlook) {
-	lost := c.broken || time.Since(c.heardAt) > newsKept/2
-	unheard := int64(0)
+	lost, unheard := c.broken || time.Since(c.heardAt) > newsKept/2, int64(0)
 	if lost {
 		c.heard, unheard = nil, math.MaxInt64
 	}
-	c.add(request{
+	query, args := forPostgres(request{
 		query: `SELECT w.slot, w.seq, coalesce((SELECT epoch FROM nodes WHERE slot = w.slot), 0), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint * 1000,
-			CASE WHEN w.slot <> ?1 THEN ARRAY(SELECT body FROM news WHERE slot = w.slot AND seq > coalesce((?2::bigint[])[w.slot + 1], ?3) ORDER BY seq) END
+			CASE WHEN w.slot <> ?1 THEN ARRAY(SELECT body FROM news WHERE slot = w.slot AND seq > coalesce((?2::bigint[])[w.slot + 1], ?3)) END
 			FROM writers w ORDER BY w.slot`,
 		args: []any{c.seat.slot, list(c.heard), unheard},
-		read: func(rows rows) error {
-			*o = outlook{slot: c.seat.slot, slots: maxNodes, alone: true}
-			var heard []int64
-			for rows.Next() {
-				var slot, seq, epoch int64
-				var news [][]byte
-				if err := rows.Scan(&slot, &seq, &epoch, &o.now, &news); err != nil {
-					return err
-				}
-				for _, body := range news {
-					lost = c.db.store.hear(body) != nil || lost
-				}
-				if heard, o.seq = append(heard, seq), max(o.seq, seq); slot == o.slot {
-					o.epoch = epoch
-				} else if epoch != 0 {
-					o.alone = false
-				}
-			}
-			if o.epoch == c.seat.epoch {
-				c.heard, c.heardAt, c.broken = heard, time.Now(), false
-				if lost {
-					c.db.store.lostTrack()
-				}
+	})
+	c.pending.Queue(query, args...).Query(func(rows pgx.Rows) error {
+		*o = outlook{slot: c.seat.slot, slots: maxNodes, alone: true}
+		var slot, seq, epoch int64
+		var heard []int64
+		var some, news [][]byte
+		_, err := pgx.ForEachRow(rows, []any{&slot, &seq, &epoch, &o.now, &some}, func() error {
+			if heard, news, o.seq = append(heard, seq), append(news, some...), max(o.seq, seq); slot == o.slot {
+				o.epoch = epoch
+			} else if epoch != 0 {
+				o.alone = false
 			}
 			return nil
-		},
-	})
-	c.pending.QueuedQueries[c.pending.Len()-1].Fn = fenced(c.pending.QueuedQueries[c.pending.Len()-1].Fn, o, c.seat.epoch)
-}
-
-// fenced fails a batch whose node is no longer a member. To expel one takes its writer's lock, so a batch that passes is safe to its end.
-func fenced(look func(pgx.BatchResults) error, o *outlook, epoch int64) func(pgx.BatchResults) error {
-	return func(results pgx.BatchResults) error {
-		if err := look(results); err != nil || o.epoch == epoch {
-			return err
+		})
+		// To expel a node takes its writer's lock, so a batch that passes here is safe to its end.
+		if err != nil || o.epoch != c.seat.epoch {
+			return cmp.Or(err, errExpelled)
 		}
-		return errExpelled
-	}
+		c.heard, c.heardAt, c.broken = heard, time.Now(), false
+		if lost || c.db.store.hear(news) != nil {
+			c.db.store.lostTrack()
+		}
+		return nil
+	})
 }
 
 func (c *postgresSession) tryLock(locks []lock, o *outlook) (ok bool, err error) {
@@ -167,7 +153,7 @@ func (c *postgresSession) commit(news bool) error {
 		c.pending.Queue("SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(c.seat.epoch))
 	}
 	if err := c.sync(); !committed {
-		return errors.Join(errors.New("the batch was not committed"), err)
+		return cmp.Or(err, errors.New("the batch was rolled back"))
 	}
 	c.release()
 	return nil

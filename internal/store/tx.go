@@ -112,7 +112,7 @@ func (tx *Tx) NewID() ID { return ID{tx.NextSeq(), NewSalt()} }
 // OnCommit runs f once the write is on disk. Hooks run in commit order, and must not block.
 func (tx *Tx) OnCommit(f func()) { tx.hooks.add(f) }
 
-// AfterCommit is [Tx.OnCommit] for work that may block. It runs on the write's own goroutine, before Write returns.
+// AfterCommit is [Tx.OnCommit] for work that may block. It runs in no order, before Write returns.
 func (tx *Tx) AfterCommit(f func()) { tx.write.after = append(tx.write.after, f) }
 
 // Signal wakes the topic's watchers, on every node, once the write is on disk.

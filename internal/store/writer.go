@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ringback-dev/ringback/internal/problem"
 )
 
@@ -72,11 +74,22 @@ func (w *writer) submit(wr *write) error {
 	w.mu.Unlock()
 	w.arrived.Signal()
 	if <-wr.done; wr.err == nil {
-		for _, f := range wr.after {
-			f()
-		}
+		runAll(wr.after)
 	}
 	return wr.err
+}
+
+// runAll overlaps the waits of work such as removing a chunk's files from S3.
+func runAll(all []func()) {
+	if len(all) == 0 {
+		return
+	}
+	var g errgroup.Group
+	g.SetLimit(16)
+	for _, f := range all {
+		g.Go(func() error { f(); return nil })
+	}
+	_ = g.Wait() // none fails
 }
 
 func (w *writer) close() error {

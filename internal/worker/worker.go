@@ -74,6 +74,9 @@ func (r *runner) cmd(t *client.Task, f *files) *exec.Cmd {
 	env := make([]string, 0, len(r.env)+3)
 	env = append(env, r.env...)
 	env = append(env, "RINGBACK_LEASE="+t.Lease, "RINGBACK_JOB_ID="+t.Job.ID, "RINGBACK_JOB_INPUT="+f.jobInput)
+	if t.Traceparent != "" {
+		env = append(env, "TRACEPARENT="+t.Traceparent)
+	}
 	cmd := &exec.Cmd{Path: r.command.program, Args: r.command.expand(f.path), Env: env}
 	if f.stdin != nil {
 		cmd.Stdin = f.stdin

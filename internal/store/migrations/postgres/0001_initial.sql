@@ -6,7 +6,9 @@
 CREATE TABLE ringback.installation (
     id        text COLLATE "C" NOT NULL PRIMARY KEY,
     key_check bytea NOT NULL,
-    files     text NOT NULL
+    files     text NOT NULL,
+    -- A backup needs the files until then.
+    files_held bigint NOT NULL DEFAULT 0
 );
 
 -- The highest seq that each writer has committed.

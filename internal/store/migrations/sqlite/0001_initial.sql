@@ -6,7 +6,9 @@
 CREATE TABLE installation (
     id        TEXT NOT NULL PRIMARY KEY,
     key_check BLOB NOT NULL,
-    files     TEXT NOT NULL
+    files     TEXT NOT NULL,
+    -- A backup needs the files until then.
+    files_held INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- The highest seq that each writer has committed.
@@ -294,4 +296,13 @@ CREATE TABLE rejections (
     source  TEXT NOT NULL,
     reason  TEXT NOT NULL,
     message BLOB NOT NULL
+) STRICT;
+
+-- Events that applications have published from SQL. Only a backup of PostgreSQL has any.
+CREATE TABLE outbox (
+    id      INTEGER PRIMARY KEY,
+    account TEXT NOT NULL,
+    type    TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    data    TEXT NOT NULL
 ) STRICT;

@@ -1,0 +1,157 @@
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// holdFor is how long servers go on keeping files after a backup's last sign of life.
+const holdFor = 2 * time.Minute
+
+// Backup copies an installation, which may be running, into a new data folder. It returns the number of job files.
+func Backup(ctx context.Context, from config.Places, dir string) (files int64, err error) {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return 0, fmt.Errorf("%s is not empty; name a new folder", dir)
+	}
+	db, blobs, err := openArchive(ctx, from)
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	// The database gets its name last, so that a backup which was cut off cannot pass for a whole one.
+	unfinished := filepath.Join(dir, unfinishedFile)
+	to, err := blob.Open("", dir)
+	if err != nil {
+		return 0, err
+	}
+	err = holdingFiles(ctx, db, func(ctx context.Context) error {
+		if err := db.SaveAs(ctx, unfinished); err != nil {
+			return err
+		}
+		saved, err := store.OpenArchive(ctx, unfinished, "")
+		if err != nil {
+			return err
+		}
+		files, err = copyFiles(ctx, saved, blobs, to)
+		return errors.Join(err, saved.Close())
+	})
+	for _, name := range []string{adminKeyFile, encryptionKeyFile} {
+		if key, readErr := os.ReadFile(filepath.Join(from.Data, name)); err == nil && !errors.Is(readErr, fs.ErrNotExist) {
+			err = errors.Join(readErr, blob.ReplaceFile(filepath.Join(dir, name), string(key)))
+		}
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%w; the backup in %s is not whole, so delete it", err, dir)
+	}
+	return files, blob.Rename(unfinished, filepath.Join(dir, databaseFile))
+}
+
+func openArchive(ctx context.Context, from config.Places) (*store.Archive, blob.Store, error) {
+	db, err := store.OpenArchive(ctx, filepath.Join(from.Data, databaseFile), from.Database)
+	switch {
+	case from.Database == "" && errors.Is(err, fs.ErrNotExist):
+		return nil, nil, fmt.Errorf("--data: %s holds no database; name the server's folder", from.Data)
+	case err != nil:
+		return nil, nil, fmt.Errorf("the database: %w", err)
+	}
+	blobs, err := ownBlobs(ctx, db, from)
+	if err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return db, blobs, nil
+}
+
+func ownBlobs(ctx context.Context, db *store.Archive, from config.Places) (blob.Store, error) {
+	installed, err := db.Installation(ctx)
+	if installed == nil {
+		return nil, errors.Join(errors.New("no server has run on this database"), err)
+	}
+	blobs, err := blob.Open(from.Blobs, from.Data)
+	if err != nil {
+		return nil, err
+	}
+	mark, err := blobs.Mark(ctx)
+	if err == nil && mark != installed.Files {
+		err = fmt.Errorf("the database's job files are not in %s; name the server's --blobs", blobs)
+	}
+	return blobs, err
+}
+
+// holdingFiles keeps the servers from removing the files that a snapshot names while work runs.
+func holdingFiles(ctx context.Context, db *store.Archive, work func(context.Context) error) error {
+	if err := db.HoldFiles(ctx, time.Now().Add(holdFor)); err != nil {
+		return err
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	done := make(chan struct{})
+	g.Go(func() error {
+		defer close(done)
+		return work(ctx)
+	})
+	g.Go(func() (err error) {
+		for err == nil {
+			select {
+			case <-time.After(holdFor / 6):
+				err = db.HoldFiles(ctx, time.Now().Add(holdFor))
+			case <-done:
+				return nil
+			}
+		}
+		return err
+	})
+	return g.Wait()
+}
+
+// copyFiles copies the files that a database names, and marks their new place as that database's.
+func copyFiles(ctx context.Context, db *store.Archive, from, to blob.Store) (int64, error) {
+	installed, err := db.Installation(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var copied atomic.Int64
+	for last := ""; ; {
+		keys, err := db.BlobsAfter(ctx, last, 1000)
+		if err != nil {
+			return 0, err
+		}
+		if len(keys) == 0 {
+			return copied.Load(), to.SetMark(ctx, installed.Files)
+		}
+		g, ctx := errgroup.WithContext(ctx)
+		g.SetLimit(8)
+		for _, key := range keys {
+			g.Go(func() error { copied.Add(1); return copyFile(ctx, key, from, to) })
+		}
+		if last = keys[len(keys)-1]; g.Wait() != nil {
+			return 0, g.Wait()
+		}
+	}
+}
+
+func copyFile(ctx context.Context, key string, from, to blob.Store) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	content, err := from.Get(ctx, key)
+	if err != nil {
+		return fmt.Errorf("the job file %s: %w", key, err)
+	}
+	defer content.Close()
+	if err := to.Delete(key); err != nil { // an earlier try may have left part of it
+		return err
+	}
+	return to.Put(key, content, io.Discard)
+}

@@ -1,0 +1,113 @@
+// Package data owns an installation's data as a whole: opening its database,
+// files and keys together, backing them up, and moving them to PostgreSQL.
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+// The names in the data folder.
+const (
+	lockFile          = "lock"
+	databaseFile      = "ringback.db"
+	unfinishedFile    = "unfinished.db"
+	adminKeyFile      = "admin.key"
+	encryptionKeyFile = "encryption.key"
+)
+
+// Data is an installation's, open for one node to serve.
+type Data struct {
+	Store *store.Store
+	Blobs blob.Store
+	Box   *seal.Box
+	lock  *flock.Flock // nil on PostgreSQL
+}
+
+// Open opens the database and the file store, and proves that they and the encryption key belong together.
+func Open(ctx context.Context, places config.Places, encryptionKey string, o store.Options) (*Data, error) {
+	d := new(Data)
+	err := d.openStores(ctx, places, o)
+	if err == nil {
+		err = d.unlockSecrets(ctx, places.Data, encryptionKey)
+	}
+	if err == nil {
+		err = d.claimBlobs(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *Data) openStores(ctx context.Context, places config.Places, o store.Options) (err error) {
+	if err := blob.MakeDir(places.Data); err != nil {
+		return fmt.Errorf("--data: %w", err)
+	}
+	if places.Database != "" {
+		if d.Store, err = store.OpenPostgres(ctx, places.Database, o); err != nil {
+			return fmt.Errorf("--database: %w", err)
+		}
+	} else if d.lock, err = lockFolder(places.Data); err != nil {
+		return err
+	} else if d.Store, err = store.OpenSQLite(ctx, filepath.Join(places.Data, databaseFile), o); err != nil {
+		return err
+	}
+	if d.Blobs, err = blob.Open(places.Blobs, places.Data); err != nil {
+		return fmt.Errorf("--blobs: %w", err)
+	}
+	return nil
+}
+
+func lockFolder(dir string) (*flock.Flock, error) {
+	if existing(dir, unfinishedFile) != "" {
+		return nil, fmt.Errorf("--data: %s is a backup that did not finish; name a whole one", dir)
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("--data: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("--data: another Ringback is using %s; stop it, or name another folder", dir)
+	}
+	return lock, nil
+}
+
+// existing returns the path of a file in a folder, or "" if it is not there.
+func existing(dir, name string) string {
+	path := filepath.Join(dir, name)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return path
+}
+
+// Close commits the writes that wait, and lets go of it all.
+func (d *Data) Close() (err error) {
+	if d.Store != nil {
+		err = d.Store.Close()
+	}
+	if d.lock != nil {
+		err = errors.Join(err, d.lock.Close())
+	}
+	return err
+}
+
+// Check shows that the database can be written and the file store is there.
+func (d *Data) Check(ctx context.Context) error {
+	if err := d.Store.Check(ctx); err != nil {
+		return err
+	}
+	_, err := d.Blobs.Mark(ctx)
+	return err
+}

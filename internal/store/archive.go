@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+// Archive is a database opened to be copied whole. It is no node, and a server may be running on it.
+type Archive struct {
+	Reader
+	db *sql.DB
+}
+
+// OpenArchive opens the database at a postgres:// URL, or if that is empty the SQLite file at path.
+func OpenArchive(ctx context.Context, path, url string) (a *Archive, err error) {
+	a = &Archive{Reader: Reader{shared: url != ""}}
+	if a.run = a.read; a.shared {
+		a.db, err = plainPostgres(url)
+	} else if _, err = os.Stat(path); err == nil {
+		a.db, err = connect(path, 2, "synchronous(FULL)")
+	}
+	if err != nil {
+		return nil, err
+	}
+	stored, err := value[int64](ctx, a.Reader, "SELECT max(version_id) FROM "+goose.DefaultTablename)
+	if known := latestFormat(); err == nil && stored != known {
+		err = fmt.Errorf("its data is in format %d, and this Ringback's in %d; use the release that serves it", stored, known)
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// plainPostgres connects in a way that works through a pooler too.
+func plainPostgres(url string) (*sql.DB, error) {
+	config, err := parsePostgres(url)
+	if err != nil {
+		return nil, err
+	}
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	return stdlib.OpenDB(*config.ConnConfig), nil
+}
+
+// Close closes the database.
+func (a *Archive) Close() error { return a.db.Close() }
+
+func (a *Archive) read(ctx context.Context, r request) error {
+	if a.shared {
+		r.query, r.args = forPostgres(r)
+	}
+	rows, err := a.db.QueryContext(ctx, r.query, r.args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if err := r.read(rows); err != nil {
+		return err
+	}
+	return rows.Err()
+}
+
+// HoldFiles keeps the servers from removing files until a time.
+func (a *Archive) HoldFiles(ctx context.Context, until time.Time) error {
+	_, err := values[string](ctx, a.Reader, "UPDATE installation SET files_held = ?1 WHERE files_held < ?1 RETURNING id", int64(At(until)))
+	return err
+}
+
+// FilesHeld reports whether a backup may be about to copy files that no row names any more.
+func (r Reader) FilesHeld(ctx context.Context) (bool, error) {
+	return value[bool](ctx, r, "SELECT files_held > ? FROM installation", int64(At(time.Now())))
+}
+
+// BlobsAfter returns the next keys of the files that are in the blob store.
+func (r Reader) BlobsAfter(ctx context.Context, key string, limit int) ([]string, error) {
+	return values[string](ctx, r, "SELECT key FROM files WHERE key > ? AND NOT inline ORDER BY key LIMIT ?", key, limit)
+}
+
+// SaveAs writes the database, as of one moment, to a new SQLite file.
+func (a *Archive) SaveAs(ctx context.Context, path string) error {
+	if !a.shared {
+		// SQLite would make the file readable by all.
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+		if _, err := a.db.ExecContext(ctx, "VACUUM INTO ?", path); err != nil {
+			return err
+		}
+	}
+	to, err := openSQLite(ctx, path)
+	if err != nil {
+		return err
+	}
+	if a.shared {
+		err = fromPostgres(ctx, a.db, to.writes)
+	}
+	if err == nil {
+		_, err = to.writes.ExecContext(ctx, "UPDATE installation SET files_held = 0")
+	}
+	return errors.Join(err, to.close())
+}

@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/pressly/goose/v3"
+)
+
+// layout is a table that both databases have, with the query that reads it for the other.
+type layout struct {
+	name, query string
+	columns     []string
+}
+
+// layouts asks SQLite for its tables, so that a new one cannot be forgotten.
+func layouts(ctx context.Context, sqlite *sql.DB) (all []layout, err error) {
+	db := &Archive{db: sqlite}
+	db.run = db.read
+	names, err := values[string](ctx, db.Reader, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' AND name <> ?", goose.DefaultTablename)
+	for _, name := range names {
+		l, order := layout{name: name}, ""
+		if l.columns, err = values[string](ctx, db.Reader, "SELECT name FROM pragma_table_info(?)", name); err != nil {
+			return nil, err
+		}
+		if name == "outbox" { // its rows are numbered anew
+			l.columns, order = l.columns[1:], " ORDER BY id"
+		}
+		if l.query = "SELECT " + strings.Join(l.columns, ", ") + " FROM " + name + order; name == "writers" {
+			l.query = "SELECT 0, coalesce(max(seq), 0) FROM writers"
+		}
+		all = append(all, l)
+	}
+	return all, err
+}
+
+// eachRow returns a function that gives a query's next row, or nil at the end.
+func eachRow(rows *sql.Rows, columns int) func() ([]any, error) {
+	row, fields := make([]any, columns), make([]any, columns)
+	for i := range row {
+		fields[i] = &row[i]
+	}
+	return func() ([]any, error) {
+		if !rows.Next() {
+			return nil, rows.Err()
+		}
+		return row, rows.Scan(fields...)
+	}
+}
+
+func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB) error {
+	tables, err := layouts(ctx, sqlite)
+	if err != nil {
+		return err
+	}
+	from, err := postgres.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer from.Rollback() //nolint:errcheck // it has only read
+	to, err := sqlite.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	for _, t := range tables {
+		if err := t.toSQLite(ctx, from, to); err != nil {
+			return errors.Join(fmt.Errorf("the table %s: %w", t.name, err), to.Rollback())
+		}
+	}
+	return to.Commit()
+}
+
+func (t layout) toSQLite(ctx context.Context, from, to *sql.Tx) error {
+	insert, err := to.PrepareContext(ctx, "INSERT OR REPLACE INTO "+t.name+" ("+strings.Join(t.columns, ", ")+") VALUES (?"+strings.Repeat(", ?", len(t.columns)-1)+")")
+	if err != nil {
+		return err
+	}
+	rows, err := from.QueryContext(ctx, translate(t.query)) //nolint:rowserrcheck // eachRow does
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for next := eachRow(rows, len(t.columns)); ; {
+		row, err := next()
+		if row == nil || err != nil {
+			return err
+		}
+		if _, err := insert.ExecContext(ctx, row...); err != nil {
+			return err
+		}
+	}
+}
+
+// ErrOccupied refuses a copy into a database that has been served.
+var ErrOccupied = errors.New("it holds an installation already; name a new database, or drop its schema ringback")
+
+// CopyTo copies a SQLite database that nothing is writing into a PostgreSQL one, in one
+// transaction. first runs once the copy is known to be possible, and must succeed for it to be made.
+func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) error {
+	tables, err := layouts(ctx, a.db)
+	if err != nil {
+		return err
+	}
+	db, err := connectPostgres(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer db.disconnect()
+	occupied := func(to interface {
+		QueryRow(context.Context, string, ...any) pgx.Row
+	},
+	) (err error) {
+		var has bool
+		if err = to.QueryRow(ctx, translate("SELECT EXISTS (SELECT FROM installation) OR EXISTS (SELECT FROM nodes)")).Scan(&has); has {
+			return ErrOccupied
+		}
+		return err
+	}
+	if err := occupied(db.writes); err != nil {
+		return err
+	}
+	if err := first(); err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, db.writes, func(to pgx.Tx) error {
+		if _, err := to.Exec(ctx, "LOCK ringback.installation, ringback.nodes; DELETE FROM ringback.writers"); err != nil {
+			return err
+		}
+		if err := occupied(to); err != nil {
+			return err
+		}
+		for _, t := range tables {
+			if err := t.toPostgres(ctx, a.db, to); err != nil {
+				return fmt.Errorf("the table %s: %w", t.name, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (t layout) toPostgres(ctx context.Context, from *sql.DB, to pgx.Tx) error {
+	var booleans []string
+	err := to.QueryRow(ctx, `SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = $1::text::regclass AND atttypid = 'boolean'::regtype)`,
+		"ringback."+t.name).Scan(&booleans)
+	if err != nil {
+		return err
+	}
+	rows, err := from.QueryContext(ctx, t.query) //nolint:rowserrcheck // eachRow does
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	next := eachRow(rows, len(t.columns))
+	_, err = to.CopyFrom(ctx, pgx.Identifier{"ringback", t.name}, t.columns, pgx.CopyFromFunc(func() ([]any, error) {
+		row, err := next()
+		for i, v := range row {
+			if text, ok := v.(string); ok {
+				row[i] = storable(text)
+			} else if slices.Contains(booleans, t.columns[i]) {
+				row[i] = v != int64(0)
+			}
+		}
+		return row, err
+	}))
+	if err == nil {
+		_, err = to.Exec(ctx, "ANALYZE ringback."+t.name)
+	}
+	return err
+}
