@@ -133,9 +133,10 @@ func (l load) appendBody(b []byte, first, end int, text []byte) []byte {
 func parallel(s *server, connections, n int, start func() func(*conn, int) error) {
 	var next atomic.Int64
 	var g errgroup.Group
-	for range connections {
+	nodes := s.nodes()
+	for i := range connections {
 		g.Go(func() error {
-			c, err := dial(s.addr)
+			c, err := dial(nodes[i%len(nodes)].addr)
 			if err != nil {
 				return err
 			}

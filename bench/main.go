@@ -24,6 +24,7 @@ var (
 	profiles = flag.String("profile", "", "folder for a CPU profile of the server under each load")
 	workDir  = flag.String("dir", "", "folder on the disk to measure; the temporary one by default")
 	binary   = flag.String("binary", "", "the ringback to measure; built from this checkout by default")
+	shared   = flag.Bool("postgres", false, "run every part on PostgreSQL")
 	relayTo  = flag.String("relay", "", "be the relay, which posts to this URL")
 )
 
@@ -43,6 +44,8 @@ var parts = []part{
 	{"large", (*bench).largeEvents},
 	{"backlog", (*bench).backlog},
 	{"history", (*bench).history},
+	{"postgres", (*bench).postgres},
+	{"sizing", (*bench).databaseWork},
 	{"jobs", (*bench).jsonJobs},
 	{"cat", (*bench).smallFiles},
 	{"queue", (*bench).longQueue},

@@ -35,17 +35,30 @@ type server struct {
 	api   *client.Client
 	data  string
 	relay bool
+	// db is nil for SQLite. peers are the other nodes on it, which share the load.
+	db    *database
+	peers []*server
 }
 
 // start runs Ringback on a new folder. Only its addresses and its key are not the defaults.
 func (b *bench) start(args ...string) *server {
-	s := &server{data: must(os.MkdirTemp(b.dir, "data-"))}
+	if *shared {
+		return b.startOn(newDatabase(), args...)
+	}
+	return b.startOn(nil, args...)
+}
+
+func (b *bench) startOn(db *database, args ...string) *server {
+	s := &server{data: must(os.MkdirTemp(b.dir, "data-")), db: db}
 	s.resume(args...)
 	return s
 }
 
 func (s *server) resume(args ...string) {
 	own := []string{"serve", "--listen", "127.0.0.1:0", "--allow-network", "127.0.0.0/8", "--data", s.data, "--admin-key", adminKey}
+	if s.db != nil {
+		own = append(own, s.db.flags()...)
+	}
 	s.launch(exec.Command(*binary, append(own, args...)...))
 	s.api = must(client.New("http://"+s.addr, adminKey))
 	check(s.api.Ready(ctx))
@@ -86,7 +99,12 @@ func (s *server) stop() {
 }
 
 func (s *server) close() {
-	s.kill()
+	for _, node := range s.nodes() {
+		node.kill()
+	}
+	if s.db != nil {
+		s.db.Close()
+	}
 	if s.data != "" {
 		check(os.RemoveAll(s.data))
 		command(exec.Command("sync")) // so that the next part does not pay for this one's writes
@@ -100,10 +118,19 @@ func (s *server) memory(field string) float64 {
 	return must(strconv.ParseFloat(string(kib), 64)) / 1024
 }
 
-// cpu returns the processor time that the server has used.
-func (s *server) cpu() time.Duration {
+func (s *server) nodes() []*server { return append([]*server{s}, s.peers...) }
+
+// cpu returns the processor time that the server's nodes have used.
+func (s *server) cpu() (total time.Duration) {
+	for _, node := range s.nodes() {
+		total += cpuOf(node.cmd.Process.Pid)
+	}
+	return total
+}
+
+func cpuOf(pid int) time.Duration {
 	const user, system, tick = 13, 14, 10 * time.Millisecond
-	stat := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.cmd.Process.Pid)))))
+	stat := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))))
 	return time.Duration(must(strconv.Atoi(stat[user]))+must(strconv.Atoi(stat[system]))) * tick
 }
 
