@@ -7,6 +7,8 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
+	"strings"
+	"unicode"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -31,7 +33,8 @@ func (c *Client) SubmitFile(ctx context.Context, j wire.NewJob, file io.Reader, 
 	for _, event := range j.WebhookEvents {
 		_ = form.WriteField("webhook_events", event)
 	}
-	_, _ = form.CreateFormFile("file", cmp.Or(j.FileName, "file"))
+	// A control character would break the part's header. The field above has the name as it is.
+	_, _ = form.CreateFormFile("file", cmp.Or(strings.Join(strings.FieldsFunc(j.FileName, unicode.IsControl), ""), "file"))
 	head := buf.Len()
 	_ = form.Close()
 

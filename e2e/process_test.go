@@ -78,11 +78,17 @@ func start(t *testing.T, args ...string) *process {
 
 func startIn(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
+	return startProgram(t, dir, binary, args...)
+}
+
+// startProgram is [startIn] for any program.
+func startProgram(t *testing.T, dir, program string, args ...string) *process {
+	t.Helper()
 	env := []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir}
 	for len(args) > 0 && strings.Contains(args[0], "=") {
 		env, args = append(env, args[0]), args[1:]
 	}
-	p := &process{t: t, cmd: exec.Command(binary, args...), dir: dir, exited: make(chan struct{}), written: make(chan struct{}, 1)}
+	p := &process{t: t, cmd: exec.Command(program, args...), dir: dir, exited: make(chan struct{}), written: make(chan struct{}, 1)}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = dir, env, p, p
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -96,7 +102,7 @@ func startIn(t *testing.T, dir string, args ...string) *process {
 		p.signal(syscall.SIGTERM)
 		<-p.exited
 		if t.Failed() {
-			t.Logf("ringback %s:\n%s", strings.Join(args, " "), p.text())
+			t.Logf("%s:\n%s", p.cmd, p.text())
 		}
 	})
 	return p
@@ -147,7 +153,7 @@ func (p *process) wait() int {
 	select {
 	case <-p.exited:
 	case <-deadline(p.t).Done():
-		p.t.Fatal("ringback did not exit")
+		p.t.Fatalf("%s did not exit", p.cmd)
 	}
 	return p.cmd.ProcessState.ExitCode()
 }

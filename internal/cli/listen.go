@@ -31,7 +31,7 @@ func (c *listenCmd) Run(ctx context.Context, con console) (err error) {
 		err = c.receive(ctx, con)
 	}
 	if ctx.Err() != nil {
-		return nil // A signal is a clean stop.
+		return nil //nolint:nilerr // A signal is a clean stop.
 	}
 	return err
 }

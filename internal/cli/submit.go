@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -83,8 +84,8 @@ func (c *submitCmd) Run(ctx context.Context, r *remote) (err error) {
 	return f.verdict(all.Wait())
 }
 
-// uploadAll goes on after a file that cannot be read or is too large. Any other refusal would meet the rest
-// too, so it starts no more; but those under way finish, or the user would not learn of their jobs.
+// uploadAll goes on after a file that cannot be read, or is refused for its size, name or URL. Any other refusal
+// would meet the rest too, so it starts no more; but those under way finish, or the user would not learn of their jobs.
 func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob, uploads []upload, accepted chan<- submitted) error {
 	var next atomic.Int64
 	uploaders, going := errgroup.WithContext(ctx)
@@ -93,10 +94,11 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 			for i := next.Add(1) - 1; i < int64(len(uploads)) && going.Err() == nil; i = next.Add(1) - 1 {
 				u := uploads[i]
 				made, err := c.upload(ctx, f, job, u)
+				refusal, _ := errors.AsType[*wire.Problem](err)
 				switch _, unreadable := errors.AsType[*fs.PathError](err); {
 				case unreadable:
 					f.fail("", fileError(err))
-				case client.Status(err) == http.StatusRequestEntityTooLarge:
+				case refusal != nil && (refusal.Status == http.StatusRequestEntityTooLarge || strings.HasPrefix(refusal.Field, "file")):
 					f.fail(u.label, err)
 				case err != nil:
 					return err
@@ -117,11 +119,8 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 // upload makes one job. For a user who waits anyway, it also waits for room under the account's max_unfinished.
 func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u upload) (wire.Job, error) {
 	var options []client.CallOption
-	if key := c.IdempotencyKey; key != "" {
-		if len(c.Files) > 1 {
-			key = fmt.Sprintf("%x", sha256.Sum256([]byte(key+"\x00"+u.label)))
-		}
-		options = append(options, client.IdempotencyKey(key))
+	if c.IdempotencyKey != "" { // each file needs a key of its own
+		options = append(options, client.IdempotencyKey(fmt.Sprintf("%x", sha256.Sum256([]byte(c.IdempotencyKey+"\x00"+u.label)))))
 	}
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		made, err := u.send(ctx, f, job, options)

@@ -67,7 +67,7 @@ func (u upload) send(ctx context.Context, f *follower, job wire.NewJob, options 
 			return made, err
 		}
 		defer file.Close()
-		content.Reader, job.FileName = file, cmp.Or(job.FileName, filepath.Base(u.label))
+		content.Reader, job.FileName = file, cmp.Or(job.FileName, strings.ToValidUTF8(filepath.Base(u.label), "_"))
 	}
 	if made, err = f.SubmitFile(ctx, job, content, options...); err != nil {
 		content.takeBack()

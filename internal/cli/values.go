@@ -29,13 +29,13 @@ type (
 func (p *past) UnmarshalText(text []byte) error   { return parseTime((*wire.Time)(p), string(text), -1) }
 func (f *future) UnmarshalText(text []byte) error { return parseTime((*wire.Time)(f), string(text), 1) }
 
-func parseTime(t *wire.Time, text string, direction time.Duration) error {
+func parseTime(t *wire.Time, text string, direction int) error {
 	distance, err := time.ParseDuration(text)
 	if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
 		distance, err = time.Duration(days)*24*time.Hour, nil
 	}
 	if err == nil {
-		*t = wire.At(time.Now().Add(direction * distance))
+		*t = wire.At(time.Now().Add(time.Duration(direction) * distance))
 	} else if t.UnmarshalText([]byte(text)) != nil {
 		return fmt.Errorf("%q is no time; write it as 90m, 7d, 2027-01-31 or 2027-01-31T12:00:00Z", text)
 	}

@@ -78,7 +78,7 @@ func sampleData(eventType string) ([]byte, error) {
 	if !ofJob {
 		return []byte(`{"id":"` + sampleJob + `"}`), nil
 	}
-	ago := func(seconds time.Duration) wire.Time { return wire.At(sampleTime.Add(-seconds * time.Second)) }
+	ago := func(seconds int) wire.Time { return wire.At(sampleTime.Add(-time.Duration(seconds) * time.Second)) }
 	job := wire.Job{ID: sampleJob, Account: "acme", Queue: "default", Status: wire.JobStatus(status), Sequence: 1, FileName: "report.pdf", CreatedAt: ago(12)}
 	switch job.Status {
 	case wire.JobQueued:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +24,8 @@ type Status struct {
 	mu        sync.Mutex
 	bar       *progressbar.ProgressBar
 	uploading bool
+	state     string
+	percent   int
 }
 
 // NewStatus returns a status that writes to w. Close it.
@@ -38,7 +42,7 @@ func (s *Status) StartUpload(what string, size int64) {
 	if s.columns > 0 && size != 0 {
 		s.uploading = true
 		s.bar = s.newBar(size, progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetDescription(s.fit("uploading "+what, 45)))
+			progressbar.OptionSetDescription(s.fit("uploading "+filepath.Base(what), 55)))
 	}
 }
 
@@ -57,10 +61,11 @@ func (s *Status) EndUpload() {
 	defer s.mu.Unlock()
 	if s.uploading {
 		s.remove()
+		s.draw()
 	}
 }
 
-// Progress shows the state that something is in now.
+// Progress shows the state that the work on a file is in now.
 func (s *Status) Progress(what, state string, percent float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -68,14 +73,20 @@ func (s *Status) Progress(what, state string, percent float64) {
 		fmt.Fprintln(s.w, Plain(what+": "+state))
 		return
 	}
-	if s.uploading {
+	// The bar has the percentage, and once full would never be drawn again.
+	s.state, s.percent = Short(filepath.Base(what), 24)+": "+strings.TrimSuffix(state, fmt.Sprintf(" %.0f%%", percent)), min(int(percent), 99)
+	s.draw()
+}
+
+func (s *Status) draw() {
+	if s.uploading || s.state == "" {
 		return
 	}
 	if s.bar == nil {
 		s.bar = s.newBar(100, progressbar.OptionSetPredictTime(false))
 	}
-	s.bar.Describe(s.fit(Short(what, 24)+": "+state, 25))
-	_ = s.bar.Set(min(int(percent), 99)) // a full bar would never be drawn again
+	_ = s.bar.Set(s.percent)
+	s.bar.Describe(s.fit(s.state, 25))
 }
 
 // Print runs a function that writes whole lines, with the bar out of their way.
