@@ -10,9 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -58,6 +60,8 @@ func pooledClient() *http.Client {
 		t = t.Clone()
 		// The default of two would make concurrent callers dial for most requests.
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
+		// With the default of 30 seconds and the retries, a host that is off would take minutes to report.
+		t.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
 		h.Transport = t
 	}
 	return h

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -88,6 +89,7 @@ func newParser(c *commands, options ...kong.Option) *kong.Kong {
 		kong.Vars(config.Vars()),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Help(helpWithExample),
+		kong.TypeMapper(reflect.TypeFor[string](), kong.MapperFunc(verbatim)),
 		kong.PostBuild(dropDataDefault),
 	)...)
 }

@@ -24,7 +24,7 @@ func explain(ctx context.Context, parsed *kong.Context, err error) error {
 		return err
 	}
 	if ctx.Err() != nil {
-		return errors.New("interrupted; jobs that were submitted go on, and ringback jobs lists them")
+		return errors.New("interrupted; what the server had accepted goes on")
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return unreachable(failed)

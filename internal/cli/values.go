@@ -2,12 +2,24 @@ package cli
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/ringback-dev/ringback/wire"
 )
+
+// verbatim reads a string. Kong's own way passes it through JSON, which spoils a path that is not UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(fmt.Sprint(token.Value))
+	}
+	return err
+}
 
 // count is a whole number from 1.
 type count int32
