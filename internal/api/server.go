@@ -58,7 +58,7 @@ func (a *api) server(ready func(context.Context) error) {
 		return nil
 	})
 	a.HandleOpen("GET /{$}", func(c *call) error {
-		c.W.Header().Set("Location", "docs")
+		c.W.Header().Set("Location", "dashboard")
 		c.W.WriteHeader(http.StatusFound)
 		return nil
 	})

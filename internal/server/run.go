@@ -34,7 +34,7 @@ func (s *Server) Run(ctx context.Context) error {
 			workers.start("queue "+name, func(ctx context.Context) error { return worker.Run(ctx, localQueue{s.jobs}, options) })
 		}
 	}
-	s.log.Info("listening", "url", s.URL(), "docs", s.URL()+"/docs")
+	s.log.Info("listening", "url", s.URL(), "dashboard", s.URL()+"/dashboard", "docs", s.URL()+"/docs")
 
 	<-stopping.Done()
 	s.log.Info("stopping, once the requests and webhooks under way have ended")

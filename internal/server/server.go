@@ -22,6 +22,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/compat/extract"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/dashboard"
 	"github.com/ringback-dev/ringback/internal/data"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
@@ -173,6 +174,9 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	api.Register(router, s.ready)
 	accessful.Register(router)
 	extract.Register(router)
+	if err := dashboard.Register(router, contracts, statistics); err != nil {
+		return err
+	}
 	s.web.server.Handler = router.Handler()
 	return nil
 }

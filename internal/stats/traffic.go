@@ -16,6 +16,9 @@ type Period struct {
 	first store.Bucket
 }
 
+// Now is the time on the server's clock.
+func (s *Service) Now() time.Time { return s.store.Now().Time() }
+
 // Last returns the period of so many steps that ends now. A step is a minute, or whole hours.
 func (s *Service) Last(steps int, step time.Duration) Period {
 	began := store.BucketOf(s.store.Now(), step).Began.Add(-time.Duration(steps-1) * step)

@@ -1,0 +1,71 @@
+package dashboard
+
+import (
+	"net/http"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+const usageRows = 14
+
+func (d *dashboard) accounts(r *request) (err error) {
+	var list wire.List[wire.Account]
+	if id := r.form.Get("id"); id == "" {
+		list, err = d.Accounts.List(r.Context(), r.Who, r.page())
+	} else if a, missing := d.Accounts.Get(r.Context(), r.Who, id); missing == nil {
+		return r.redirect("/accounts/" + a.ID)
+	} else {
+		err = r.form.excuse(problem.Refield(missing, func(string) string { return "id" }))
+	}
+	if err != nil {
+		return err
+	}
+	return show(r, "accounts", list)
+}
+
+type accountPage struct {
+	wire.Account
+	Charts []chart
+	Usage  []wire.Usage
+	// Link is a portal link that has just been made.
+	Link *wire.PortalLink
+}
+
+func (d *dashboard) account(r *request) error { return d.showAccount(r, nil) }
+
+func (d *dashboard) showAccount(r *request, link *wire.PortalLink) error {
+	a, err := d.Accounts.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	p := r.period("24h")
+	traffic, err := d.stats.Traffic(r.Context(), r.Who, a.ID, "", p)
+	if err != nil {
+		return err
+	}
+	usage, err := d.Accounts.Usage(r.Context(), r.Who, wire.UsageFilter{Account: a.ID, Page: wire.Page{Limit: usageRows}})
+	if err != nil {
+		return err
+	}
+	return show(r, "account", accountPage{a, []chart{attemptsChart("Attempts", p, traffic), latencyChart(p, traffic)}, usage.Data, link})
+}
+
+func (d *dashboard) portalLink(r *request) error {
+	n := wire.NewPortalLink{ExpiresIn: r.form.whole("expires_in")}
+	if r.form.unreadable != nil {
+		return r.form.unreadable
+	}
+	in, err := d.Accounts.Invite(r.Context(), r.in, r.ID(), n)
+	if err != nil {
+		return err
+	}
+	return d.showAccount(r, new(r.PortalLink(in)))
+}
+
+func (d *dashboard) deleteAccount(r *request) error {
+	if r.Who.IsAdmin() && r.form.Get("confirm") != r.ID() {
+		return problem.New(http.StatusUnprocessableEntity, "confirm", "type the account's id, %s, to delete it", r.ID())
+	}
+	return r.finish(d.Accounts.Delete(r.Context(), r.Who, r.ID()), "/accounts", "account-deleted")
+}

@@ -1,0 +1,87 @@
+package dashboard
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+type accountForm struct {
+	// ID is empty for a new account.
+	ID        string
+	Contracts []option
+}
+
+func (d *dashboard) newAccountForm(r *request) error {
+	r.form.suggest("contract", contract.Default)
+	return show(r, "account_form", accountForm{Contracts: d.contractOptions()})
+}
+
+func (d *dashboard) editAccountForm(r *request) error {
+	a, err := d.Accounts.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	if r.form.problem == nil {
+		r.form.fillAccount(a)
+	}
+	return show(r, "account_form", accountForm{a.ID, d.contractOptions()})
+}
+
+func (d *dashboard) addAccount(r *request) error {
+	id := r.form.Get("id")
+	if err := problem.CheckName("id", id); err != nil {
+		return err
+	}
+	if _, err := d.Accounts.Get(r.Context(), r.Who, id); err == nil {
+		return problem.Invalid("id", "another account has this id")
+	} else if !problem.Is(err, http.StatusNotFound) {
+		return problem.Refield(err, func(string) string { return "id" })
+	}
+	return d.putAccount(r, id, "")
+}
+
+func (d *dashboard) editAccount(r *request) error {
+	a, err := d.Accounts.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	return d.putAccount(r, a.ID, a.Contract)
+}
+
+// putAccount leaves a contract that has not changed alone, since its file may have been removed.
+func (d *dashboard) putAccount(r *request, id, presentContract string) error {
+	f := &r.form
+	c := wire.AccountChange{
+		Name: wire.Set(f.Get("name")), Contract: wire.Field[string]{Value: f.Get("contract"), Given: f.Get("contract") != presentContract},
+		Quota: wire.Set[*wire.Quota](nil), Disabled: wire.Set(f.checked("disabled")),
+		MaxUnfinished: wire.Set(f.whole("max_unfinished")), MaxRunning: wire.Set(f.whole("max_running")),
+	}
+	if jobs := f.whole("quota.jobs"); jobs != nil {
+		c.Quota.Value = &wire.Quota{Jobs: *jobs, Period: wire.Period(f.Get("quota.period"))}
+	}
+	if f.unreadable != nil {
+		return f.unreadable
+	}
+	_, err := d.Accounts.Put(r.Context(), r.Who, id, c)
+	return r.finish(err, "/accounts/"+id, "account-saved")
+}
+
+func (f *form) fillAccount(a wire.Account) {
+	f.values.Set("name", a.Name)
+	f.values.Set("contract", a.Contract)
+	f.setChecked("disabled", a.Disabled)
+	limits := map[string]*int64{"max_unfinished": a.MaxUnfinished, "max_running": a.MaxRunning}
+	if a.Quota != nil {
+		limits["quota.jobs"] = &a.Quota.Jobs
+		f.values.Set("quota.period", string(a.Quota.Period))
+	}
+	for name, limit := range limits {
+		if limit != nil {
+			f.values.Set(name, strconv.FormatInt(*limit, 10))
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package dashboard
+
+import (
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+func (d *dashboard) contractOptions() (all []option) {
+	for _, c := range d.contracts.Offered() {
+		all = append(all, option{c.Name, c.Name})
+	}
+	return all
+}
+
+func (d *dashboard) listContracts(r *request) error {
+	return show(r, "contracts", d.contracts.Offered())
+}
+
+type contractPage struct {
+	*contract.Contract
+	Verifiers verifiers
+}
+
+func (d *dashboard) contract(r *request) error {
+	c := d.contracts.Named(r.ID())
+	if c == nil {
+		return problem.NotFound("contract", r.ID())
+	}
+	return show(r, "contract", contractPage{c, r.verifiers(c)})
+}

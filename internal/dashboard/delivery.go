@@ -1,0 +1,73 @@
+package dashboard
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+type deliveryPage struct {
+	wire.DeliveryDetail
+	// To is nil for a callback, and for an endpoint that has been deleted.
+	To        *wire.Endpoint
+	Request   delivery.Request
+	RawBody   []byte
+	Curl      string
+	Diagnosis *diagnosis
+}
+
+// Replayable reports whether the destination would take a replay.
+func (p deliveryPage) Replayable() bool {
+	return p.Status != wire.DeliveryPending && (p.Endpoint == "" || p.To != nil && !p.To.Disabled)
+}
+
+func (d *dashboard) delivery(r *request) (err error) {
+	var page deliveryPage
+	if page.DeliveryDetail, err = d.Delivery.Delivery(r.Context(), r.Who, r.ID()); err != nil {
+		return err
+	}
+	if page.Request, err = d.Delivery.Request(r.Context(), r.Who, r.ID()); err != nil {
+		return err
+	}
+	if page.Endpoint != "" {
+		if e, err := d.Delivery.Endpoint(r.Context(), r.Who, page.Endpoint); err == nil {
+			page.To = &e
+		} else if !problem.Is(err, http.StatusNotFound) {
+			return err
+		}
+	}
+	slices.Reverse(page.Attempts)
+	page.RawBody, page.Curl, page.Diagnosis = []byte(page.Body), curl(page.Request, page.Body), diagnose(page.Delivery)
+	r.live = page.Status == wire.DeliveryPending || page.Status == wire.DeliveryRetrying
+	return show(r, "delivery", page)
+}
+
+func (d *dashboard) replay(r *request) error {
+	v, err := d.Delivery.Replay(r.Context(), r.Who, r.ID())
+	return r.finish(err, "/deliveries/"+v.ID, "replayed")
+}
+
+func (d *dashboard) events(r *request) error {
+	list, err := d.Delivery.Events(r.Context(), r.Who, wire.EventFilter{Account: r.form.Get("account"), Page: r.page()})
+	if err != nil {
+		return err
+	}
+	r.live = true
+	return show(r, "events", list)
+}
+
+func (d *dashboard) event(r *request) error {
+	e, err := d.Delivery.Event(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	r.live = unfinished(e.Deliveries)
+	return show(r, "event", e)
+}
+
+func unfinished(deliveries []wire.Delivery) bool {
+	return slices.ContainsFunc(deliveries, func(d wire.Delivery) bool { return !d.NextAttemptAt.IsZero() })
+}

@@ -1,0 +1,86 @@
+package dashboard
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// timelineLength bounds the page of a job with very many iterations. It keeps the latest.
+const timelineLength = 100
+
+type jobsPage struct {
+	wire.List[wire.Job]
+	// Quota is the customer's own, if there is one.
+	Quota    *wire.QuotaUsage
+	Filtered bool
+	// API is where jobs are submitted.
+	API string
+}
+
+func (d *dashboard) jobs(r *request) (err error) {
+	filter := wire.JobFilter{Account: r.form.Get("account"), Queue: r.form.Get("queue"), Status: wire.JobStatus(r.form.Get("status"))}
+	page := jobsPage{Filtered: filter != wire.JobFilter{}, API: r.BaseURL()}
+	filter.Page = r.page()
+	page.List, err = d.Jobs.List(r.Context(), r.Who, filter)
+	if err := r.form.excuse(err); err != nil {
+		return err
+	}
+	if !r.Who.IsAdmin() {
+		a, err := d.Accounts.Get(r.Context(), r.Who, "")
+		if err != nil {
+			return err
+		}
+		page.Quota = a.Quota
+	}
+	r.live = true
+	return show(r, "jobs", page)
+}
+
+type jobPage struct {
+	wire.Job
+	Timeline []moment
+	// Cut says that the timeline leaves earlier events out.
+	Cut bool
+}
+
+// moment is one of a job's events, with the job as it then was and the webhooks that told of it.
+type moment struct {
+	wire.EventDetail
+	Job wire.Job
+}
+
+func (d *dashboard) job(r *request) error {
+	j, err := d.Jobs.Get(r.Context(), r.Who, r.ID(), 0)
+	if err != nil {
+		return err
+	}
+	events, err := d.Delivery.Events(r.Context(), r.Who, wire.EventFilter{Job: j.ID, Page: wire.Page{Limit: timelineLength}})
+	if err != nil {
+		return err
+	}
+	page := jobPage{Job: j, Cut: events.Next != ""}
+	r.live = !j.Status.Final()
+	for _, e := range slices.Backward(events.Data) {
+		var m moment
+		if m.EventDetail, err = d.Delivery.Event(r.Context(), r.Who, e.ID); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(e.Data, &m.Job, wire.Options); err != nil {
+			return err
+		}
+		page.Timeline, r.live = append(page.Timeline, m), r.live || unfinished(m.Deliveries)
+	}
+	return show(r, "job", page)
+}
+
+func (d *dashboard) download(r *request) error {
+	return r.Send(d.Jobs.Output(r.Context(), r.Who, r.ID()))
+}
+
+func (d *dashboard) cancelJob(r *request) error {
+	j, err := d.Jobs.Cancel(r.Who, r.ID())
+	return r.finish(err, "/jobs/"+j.ID, "canceled")
+}

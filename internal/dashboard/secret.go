@@ -1,0 +1,93 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/verifier"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+type secretPage struct {
+	// Owner names the endpoint or the account, and Path leads to it.
+	Owner, Path string
+	// Secret reaches the page only when it is asked for.
+	wire.Secret
+	Contract *contract.Contract
+	// Shared says that the account's secret signs, so that a rotation touches more than one endpoint.
+	Shared    bool
+	Verifiers verifiers
+}
+
+// verifiers are a contract's, one of which is shown.
+type verifiers struct {
+	All    []verifier.Snippet
+	Chosen verifier.Snippet
+}
+
+func (r *request) verifiers(c *contract.Contract) (v verifiers) {
+	if v.All = verifier.For(c); len(v.All) > 0 {
+		v.Chosen = v.All[max(0, slices.IndexFunc(v.All, func(s verifier.Snippet) bool { return s.Language == r.form.Get("language") }))]
+	}
+	return v
+}
+
+func (r *request) showSecret(page secretPage) error {
+	if !r.form.checked("reveal") {
+		page.Secret.Secret = ""
+	}
+	page.Verifiers = r.verifiers(page.Contract)
+	r.form.suggest("grace_seconds", "86400")
+	return show(r, "secret", page)
+}
+
+func (d *dashboard) endpointSecret(r *request) error {
+	e, err := d.Delivery.Endpoint(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	c, err := d.Accounts.Contract(r.Context(), r.Who, e.Account)
+	if err != nil {
+		return err
+	}
+	c = cmp.Or(d.contracts.Named(e.Contract), c)
+	secret, err := d.Delivery.EndpointSecret(r.Context(), r.Who, e.ID)
+	if err != nil {
+		return err
+	}
+	return r.showSecret(secretPage{Owner: e.URL, Path: "/endpoints/" + e.ID, Secret: secret, Contract: c, Shared: c.Secret == contract.SecretOfAccount})
+}
+
+func (d *dashboard) accountSecret(r *request) error {
+	a, err := d.Accounts.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	secret, err := d.Accounts.Secret(r.Context(), r.Who, a.ID)
+	if err != nil {
+		return err
+	}
+	return r.showSecret(secretPage{Owner: cmp.Or(a.Name, a.ID), Path: "/accounts/" + a.ID, Secret: secret, Contract: d.contracts.Named(a.Contract), Shared: true})
+}
+
+func (d *dashboard) rotateEndpointSecret(r *request) error {
+	return r.rotate("/endpoints/", func(rotation wire.Rotation) (wire.Secret, error) {
+		return d.Delivery.RotateEndpointSecret(r.Context(), r.Who, r.ID(), rotation, r.form.once())
+	})
+}
+
+func (d *dashboard) rotateAccountSecret(r *request) error {
+	return r.rotate("/accounts/", func(rotation wire.Rotation) (wire.Secret, error) {
+		return d.Accounts.RotateSecret(r.Who, r.ID(), rotation, r.form.once())
+	})
+}
+
+func (r *request) rotate(under string, do func(wire.Rotation) (wire.Secret, error)) error {
+	rotation := wire.Rotation{Secret: r.form.Get("secret"), GraceSeconds: r.form.whole("grace_seconds")}
+	if r.form.unreadable != nil {
+		return r.form.unreadable
+	}
+	_, err := do(rotation)
+	return r.finish(err, under+r.ID()+"/secret?reveal=1", "rotated")
+}
