@@ -44,6 +44,7 @@ var parts = []part{
 	{"large", (*bench).largeEvents},
 	{"backlog", (*bench).backlog},
 	{"history", (*bench).history},
+	{"dashboard", (*bench).dashboard},
 	{"postgres", (*bench).postgres},
 	{"sizing", (*bench).databaseWork},
 	{"jobs", (*bench).jsonJobs},

@@ -36,6 +36,10 @@ func TestDevsCurlLinesWork(t *testing.T) {
 	}
 	must(exec.Command("sh", "-c", dev.await(`(curl .*/v1/jobs)\n`)).Output())(t)
 	dev.await(`(?s)Try next.*verified +job.succeeded`)
+	portal := must(exec.Command("curl", "-sL", "-b", "", dev.await(`(http\S+/dashboard/enter\S+)\n`)).Output())(t)
+	if !strings.Contains(string(portal), "job.succeeded") {
+		t.Errorf("the portal link shows %s", portal)
+	}
 	dev.stop()
 }
 

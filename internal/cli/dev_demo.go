@@ -72,7 +72,12 @@ func (d *demo) show(ctx context.Context) error {
 		return fmt.Errorf("making the demo account: %w", err)
 	}
 
-	r.printf("Ringback is running at %s\n  API docs     %[1]s/docs\n  Account key  %s\n", d.api.URL(), key)
+	portal, err := d.api.PortalLink(ctx, demoAccount, wire.NewPortalLink{ExpiresIn: new(int64(24 * time.Hour / time.Second))})
+	if err != nil {
+		return fmt.Errorf("making the demo account's portal link: %w", err)
+	}
+
+	r.printf("Ringback is running at %s\n  Dashboard    %[1]s/dashboard\n  API docs     %[1]s/docs\n  Account key  %s\n", d.api.URL(), key)
 	if d.ownAdminKey {
 		r.printf("  Admin key    %s\n", d.adminKey)
 	}
@@ -94,7 +99,7 @@ func (d *demo) show(ctx context.Context) error {
 	if job.OutputURL != "" {
 		r.printf("  %s %s/v1/jobs/%s/output\n", curl, d.api.URL(), job.ID)
 	}
-	r.printf("\nPress Ctrl-C to stop.\n\n")
+	r.printf("\nOr open the customer's portal, signed in:\n\n  %s\n\nPress Ctrl-C to stop.\n\n", portal.URL)
 	<-ctx.Done()
 	return nil
 }

@@ -22,8 +22,8 @@ type contractPage struct {
 }
 
 func (d *dashboard) contract(r *request) error {
-	c := d.contracts.Named(r.ID())
-	if c == nil {
+	c, err := d.contracts.Choose(r.ID())
+	if err != nil {
 		return problem.NotFound("contract", r.ID())
 	}
 	return show(r, "contract", contractPage{c, r.verifiers(c)})

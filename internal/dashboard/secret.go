@@ -47,11 +47,13 @@ func (d *dashboard) endpointSecret(r *request) error {
 	if err != nil {
 		return err
 	}
-	c, err := d.Accounts.Contract(r.Context(), r.Who, e.Account)
+	c, err := d.contracts.Named(e.Contract)
+	if c == nil && err == nil {
+		c, err = d.Accounts.Contract(r.Context(), r.Who, e.Account)
+	}
 	if err != nil {
 		return err
 	}
-	c = cmp.Or(d.contracts.Named(e.Contract), c)
 	secret, err := d.Delivery.EndpointSecret(r.Context(), r.Who, e.ID)
 	if err != nil {
 		return err
@@ -68,7 +70,11 @@ func (d *dashboard) accountSecret(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.showSecret(secretPage{Owner: cmp.Or(a.Name, a.ID), Path: "/accounts/" + a.ID, Secret: secret, Contract: d.contracts.Named(a.Contract), Shared: true})
+	c, err := d.contracts.Named(a.Contract)
+	if err != nil {
+		return err
+	}
+	return r.showSecret(secretPage{Owner: cmp.Or(a.Name, a.ID), Path: "/accounts/" + a.ID, Secret: secret, Contract: c, Shared: true})
 }
 
 func (d *dashboard) rotateEndpointSecret(r *request) error {

@@ -62,6 +62,23 @@ func TestRevokingAKeyEndsItsSignInsAndLinks(t *testing.T) {
 	operator.get("/keys").want(200, signedOut)
 }
 
+func TestASignInHoldsOnEveryNodeAndChartsAddThemUp(t *testing.T) {
+	t.Parallel()
+	first, receiver := servertest.Start(t, servertest.Postgres), servertest.NewReceiver(t)
+	second, acme := first.Join(), first.Account("acme", `{}`)
+	v := follow(t, first, portalLink(acme, "me", ""))
+	v.s = second // cookies know no ports
+	for range 8 {
+		v.do("POST /new-endpoint", "url="+receiver.URL).want(200, "The endpoint was added")
+	}
+	publish(first, "acme", "a", `{}`)
+	publish(second, "acme", "a", `{}`)
+	await(t, acme, "status=succeeded", 16)
+	first.Stop()
+	second.Restart()
+	v.get("/accounts/acme").want(200, "16 succeeded, 0 failed")
+}
+
 func TestSigningInAndOut(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
