@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"os"
 	"reflect"
-	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ringback-dev/ringback/internal/headroom"
 )
 
 // focus spares the named command what the others need, which would be a third of a short call's time.
@@ -17,8 +17,8 @@ func focus(name string) kong.Option {
 		_, tool := command.Tag.Lookup("tool")
 		if strings.ToLower(command.Name) != name {
 			others = append(others, command.Name)
-		} else if tool && os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(400) // the libraries' start alone nearly fills the first heap
+		} else if !tool {
+			headroom.GiveUp()
 		}
 	}
 	if len(others) == all.NumField() {
