@@ -234,3 +234,32 @@ func TestAContractThatOneNodeBringsIsSentByAll(t *testing.T) {
 		t.Errorf("not all are in the new contract: %q", all)
 	}
 }
+
+// A lane's last deliveries are the ones that nothing comes after to bring to light, so there are many short bursts.
+func TestBurstsOnThreeNodesArriveExactlyOnce(t *testing.T) {
+	t.Parallel()
+	const endpoints, bursts, publishers, each = 6, 40, 6, 5
+	a, r := servertest.Start(t, quick, servertest.Postgres), servertest.NewReceiver(t)
+	nodes := []*node{a, a.Join(), a.Join()}
+	addEndpoints(a, r, endpoints)
+	settled(t, nodes...)
+	for burst := range bursts {
+		var all sync.WaitGroup
+		for p := range publishers {
+			all.Go(func() {
+				for i := range each {
+					publish(nodes[p%len(nodes)], "acme", "", i)
+				}
+			})
+		}
+		all.Wait()
+		r.Wait((burst + 1) * publishers * each * endpoints)
+	}
+	seen := map[string]bool{}
+	for _, w := range r.All() {
+		seen[w.Path+w.Header.Get("webhook-id")] = true
+	}
+	if want := bursts * publishers * each * endpoints; len(seen) != want || len(r.All()) != want {
+		t.Errorf("%d webhooks came, %d of them different, want %d", len(r.All()), len(seen), want)
+	}
+}

@@ -144,7 +144,7 @@ func (d *dispatcher) handOff(tasks []task) {
 		first := len(l.held) == 0
 		g := l.grade(now, first)
 		if l.reading != nil || l.behind || l.awaitsRetry() || len(l.inLine) >= l.appetite(now) || d.budget.blocker(l, g, memory, first) != nil {
-			l.miss(t.Event)
+			l.miss(t.Event, t.Event)
 		} else {
 			d.hold(l, t, g, &l.inLine)
 		}

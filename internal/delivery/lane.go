@@ -79,12 +79,12 @@ func (l *lane) fallBehind(event int64) {
 	}
 }
 
-// miss notes a new delivery that the lane has not been handed. The read under way may yet find it.
-func (l *lane) miss(event int64) {
+// miss notes new deliveries that the lane has not been handed. The read under way may yet find them.
+func (l *lane) miss(first, last int64) {
 	if r := l.reading; r != nil {
-		r.firstMissed, r.lastMissed = min(cmp.Or(r.firstMissed, event), event), max(r.lastMissed, event)
+		r.firstMissed, r.lastMissed = min(cmp.Or(r.firstMissed, first), first), max(r.lastMissed, last)
 	} else {
-		l.fallBehind(event)
+		l.fallBehind(first)
 	}
 }
 

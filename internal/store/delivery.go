@@ -75,7 +75,7 @@ var (
 func (tx *Tx) AddDelivery(d *Delivery) {
 	tx.deliveries.add(d)
 	if tx.weight += rowWeight; tx.conn.shared {
-		tx.notices.add(Notice{Account: d.Account, Lane: d.Lane, From: d.Event})
+		tx.notices.add(Notice{Account: d.Account, Lane: d.Lane, From: d.Event, To: d.Event})
 	}
 }
 

@@ -13,8 +13,9 @@ type Notice struct {
 	Account string `json:"a"`
 	// Lane is 0 for all of the account's.
 	Lane int64 `json:"l,omitzero"`
-	// From is the first of some events that have new deliveries, or 0 if anything may have changed.
+	// From and To are the first and last of some events that have new deliveries. From is 0 if anything may have changed.
 	From int64 `json:"f,omitzero"`
+	To   int64 `json:"t,omitzero"`
 }
 
 // news is what a batch leaves for the other nodes, in the same commit. A node reads it when it
@@ -57,10 +58,18 @@ func (tx *Tx) leaveNews() bool {
 	return true
 }
 
-// condense leaves each topic once, and each lane's earliest notice.
+// condense leaves each topic once, and one notice for each lane that covers all of its.
 func (n *news) condense() {
 	slices.SortFunc(n.Notices, func(a, b Notice) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.From, b.From)) })
-	n.Notices = slices.CompactFunc(n.Notices, func(a, b Notice) bool { return a.Lane == b.Lane && a.Account == b.Account })
+	merged := n.Notices[:0]
+	for _, notice := range n.Notices {
+		if last := len(merged) - 1; last >= 0 && merged[last].Lane == notice.Lane && merged[last].Account == notice.Account {
+			merged[last].To = max(merged[last].To, notice.To)
+		} else {
+			merged = append(merged, notice)
+		}
+	}
+	n.Notices = merged
 	seen := map[Topic]bool{}
 	n.Topics = slices.DeleteFunc(slices.Clone(n.Topics), func(t Topic) bool {
 		twice := seen[t]
