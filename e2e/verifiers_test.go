@@ -5,6 +5,8 @@ package e2e
 import (
 	"bytes"
 	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"os"
@@ -160,6 +162,14 @@ func forgeries(genuine trial, proof *contract.Proof) (all []trial) {
 	forge("a changed byte", func(tr *trial) { tr.body[len(tr.body)/2] ^= 1 })
 	forge("another secret", func(tr *trial) { tr.secret = webhook.NewSecret() })
 	forge("no secret", func(tr *trial) { tr.secret = "" })
+	if genuine.contract.Name == "standard" {
+		forge("signed with no key", func(tr *trial) {
+			mac := hmac.New(sha256.New, nil)
+			fmt.Fprintf(mac, "%s.%s.%s", tr.header.Get("Webhook-Id"), tr.header.Get("Webhook-Timestamp"), tr.body)
+			tr.header.Set("Webhook-Signature", "v1,"+proof.Encode(mac.Sum(nil)))
+			tr.secret = webhook.SecretPrefix
+		})
+	}
 	for _, h := range proof.Headers {
 		value := genuine.header.Get(h.Name)
 		forge("no "+h.Name, func(tr *trial) { tr.header.Del(h.Name) })

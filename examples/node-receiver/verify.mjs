@@ -26,6 +26,7 @@ export function verify(secret, headers, body, now = Date.now()) {
     );
   }
   const key = Buffer.from(secret.replace(/^whsec_/, ""), "base64");
+  if (key.length === 0) return false;
   const expected = Buffer.from("v1," + crypto.createHmac("sha256", key).update(signed).digest("base64"));
   return candidates.map((c) => Buffer.from(c)).some((c) => c.length === expected.length && crypto.timingSafeEqual(c, expected));
 }

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
+
+// restartPatience is how long a wait for a job outlasts its server.
+const restartPatience = time.Minute
 
 // follower takes jobs to their end, saves their output, and counts those that fail.
 type follower struct {
@@ -34,17 +39,8 @@ func newFollower(r *remote, output string, total int) (*follower, error) {
 // follow returns an error only for what would keep the other jobs from being followed too.
 func (f *follower) follow(ctx context.Context, label string, job wire.Job) (err error) {
 	label = cmp.Or(label, job.ID)
-	if !job.Status.Final() {
-		var shown string
-		for now, err := range f.Stream(ctx, job.ID) {
-			if err != nil {
-				return cmp.Or(f.report(label, job, ""), err) // so that the user has its id
-			}
-			if job = now; !job.Status.Final() && stateOf(job) != shown {
-				shown = stateOf(job)
-				f.progress(label, job)
-			}
-		}
+	if job, err = f.await(ctx, label, job); err != nil {
+		return cmp.Or(f.report(label, job, ""), err) // so that the user has its id
 	}
 	var saved string
 	if job.OutputURL != "" && f.to.path != "" {
@@ -53,6 +49,32 @@ func (f *follower) follow(ctx context.Context, label string, job wire.Job) (err 
 		f.note("%s: the job has no output to save", label)
 	}
 	return cmp.Or(f.report(label, job, saved), err)
+}
+
+// await shows a job's changes until its last. The client paces the tries while the server is away.
+func (f *follower) await(ctx context.Context, label string, job wire.Job) (wire.Job, error) {
+	var shown string
+	var awaySince time.Time
+	for !job.Status.Final() {
+		for now, err := range f.Stream(ctx, job.ID) {
+			status := client.Status(err)
+			switch {
+			case err == nil:
+				if job, awaySince = now, (time.Time{}); !job.Status.Final() && stateOf(job) != shown {
+					shown = stateOf(job)
+					f.progress(label, job)
+				}
+			case ctx.Err() != nil, status != 0 && (status < http.StatusBadGateway || status > http.StatusGatewayTimeout):
+				return job, err
+			case awaySince.IsZero():
+				awaySince, shown = time.Now(), ""
+				f.status.Progress(label, "the server is away; waiting for it", 0)
+			case time.Since(awaySince) > restartPatience:
+				return job, err
+			}
+		}
+	}
+	return job, nil
 }
 
 func stateOf(job wire.Job) string {

@@ -38,6 +38,27 @@ func TestSubmitShowsPositionAndProgressAsLines(t *testing.T) {
 	wantFile(t, output, "new")
 }
 
+func TestWaitOutlastsARestartAndNamesTheJobWhenInterrupted(t *testing.T) {
+	t.Parallel()
+	s, _, customer := startServer(t)
+	submit := customer.start("submit", "--input", "{}", "--wait")
+	submit.await("queued")
+	submit.interrupt()
+	if submit.wait() != 1 {
+		t.Errorf("exit code %d", submit.wait())
+	}
+	wait := customer.start("jobs", "wait", strings.Fields(submit.stdout.String())[0])
+	wait.await("queued")
+	s.Config.Listen = strings.TrimPrefix(s.URL(), "http://")
+	s.Stop()
+	wait.await("the server is away")
+	s.Resume()
+	s.Work("out", "")
+	if wait.await("succeeded"); wait.wait() != 0 {
+		t.Errorf("exit code %d", wait.wait())
+	}
+}
+
 func TestSubmitExitsWithTheReasonOfAJobThatDidNotSucceed(t *testing.T) {
 	t.Parallel()
 	s, operator, customer := startServer(t)
