@@ -10,6 +10,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/throttle"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -20,15 +21,16 @@ type Service struct {
 	contracts *Contracts
 	adminKey  keyHash
 	keys      *lru.Cache[keyHash, knownKey]
+	rates     *throttle.Buckets
 }
 
 // New returns the service, and makes the operator's own account if it is missing.
-func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string) (*Service, error) {
+func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string, requestRate int) (*Service, error) {
 	keys, err := lru.New[keyHash, knownKey](20_000)
 	if err != nil {
 		return nil, err
 	}
-	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys}
+	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys, rates: throttle.New(requestRate)}
 	return svc, s.Write(store.Of(wire.OperatorAccount), func(tx *store.Tx) error {
 		if _, ok := tx.Account(wire.OperatorAccount); ok {
 			return nil

@@ -67,6 +67,8 @@ type Limits struct {
 	MaxBatchEvents  int  `default:"1000" help:"Events in one batch."`
 	MaxURLSize      Size `name:"max-url-size" default:"4KiB" help:"A customer's URL."`
 	MaxEndpoints    int  `default:"100" help:"Endpoints of one account."`
+	MaxAccountRate  int  `default:"2000" help:"Requests a second with one account's keys, on each node; five seconds' worth may come at once."`
+	MaxWrongKeys    int  `default:"40" help:"Wrong or missing keys a second from one address, likewise. A right key always passes."`
 	MaxAnswerRead   Size `default:"64KiB" help:"What is read of a receiver's answer."`
 	MaxAnswerKept   Size `default:"2KiB" help:"What is kept of it."`
 	MaxConnections  int  `default:"2048" help:"Webhook requests under way to receivers that answer; others get four times as many."`

@@ -127,6 +127,8 @@ func (l Limits) validate() error {
 		positive("max-batch-events", l.MaxBatchEvents),
 		positive("max-url-size", l.MaxURLSize),
 		positive("max-endpoints", l.MaxEndpoints),
+		positive("max-account-rate", l.MaxAccountRate),
+		positive("max-wrong-keys", l.MaxWrongKeys),
 		positive("max-answer-read", l.MaxAnswerRead),
 		positive("max-answer-kept", l.MaxAnswerKept),
 		positive("max-connections", l.MaxConnections),

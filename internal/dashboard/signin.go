@@ -18,6 +18,9 @@ func (d *dashboard) signedIn(serve handler) handler {
 		if missing == nil {
 			if r.in, err = d.Accounts.Resume(r.Context(), cookie.Value); err == nil {
 				r.Who = r.in.Caller
+				if err := r.Admit(nil); err != nil {
+					return err
+				}
 				return serve(r)
 			} else if !problem.Is(err, http.StatusUnauthorized) {
 				return err
@@ -42,7 +45,7 @@ func (d *dashboard) signIn(r *request) error {
 		return problem.Invalid("key", "paste your API key")
 	}
 	in, err := d.Accounts.SignIn(r.Context(), key)
-	if err != nil {
+	if err := r.Admit(err); err != nil {
 		return problem.Refield(err, func(string) string { return "key" })
 	}
 	return r.begin(in, r.form.Get("next"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"time"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/cost"
@@ -19,6 +20,8 @@ const (
 	maxFilterBytes = 4096
 	// maxFilterCost is in CEL's units, roughly one for each operation.
 	maxFilterCost = 20_000
+	// maxJobFiltersCost is for all filters of one event of a job, which is made inside the writer.
+	maxJobFiltersCost = 2 * maxFilterCost
 	// typicalSize is the length assumed of each list and string when a filter is saved.
 	typicalSize = 32
 )
@@ -68,7 +71,14 @@ func (typicalSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNo
 }
 
 func (f *filter) passes(e *filtered) (bool, error) {
-	result, _, err := f.program.Eval(e)
+	if e.urgent && e.cost > maxJobFiltersCost {
+		return false, fmt.Errorf("the account's other filters had taken the %d steps that a job's event allows them together", maxJobFiltersCost)
+	}
+	began := time.Now()
+	result, details, err := f.program.Eval(e)
+	if e.took += time.Since(began); details.ActualCost() != nil {
+		e.cost += *details.ActualCost()
+	}
 	if err != nil {
 		return false, err
 	}
@@ -85,6 +95,10 @@ type filtered struct {
 	raw                []byte
 	data               any
 	decoded            bool
+	// urgent says that other writes wait for its filters. cost and took are theirs so far.
+	urgent bool
+	cost   uint64
+	took   time.Duration
 }
 
 func (e *filtered) Parent() interpreter.Activation { return nil }

@@ -23,14 +23,15 @@ var errTokenTimeout = errors.New("no OAuth 2 token: the token URL did not answer
 // tokens gets an endpoint's OAuth 2 tokens. Unlike [oauth2.ReuseTokenSource] it
 // can forget one, and attempts that wait together share a failure too.
 type tokens struct {
-	config  clientcredentials.Config
-	client  *egress.Client
-	current atomic.Pointer[oauth2.Token]
-	fetches singleflight.Group
+	settings *wire.OAuth2
+	config   clientcredentials.Config
+	client   *egress.Client
+	current  atomic.Pointer[oauth2.Token]
+	fetches  singleflight.Group
 }
 
 func newTokens(o *wire.OAuth2, client *egress.Client) *tokens {
-	t := &tokens{client: client, config: clientcredentials.Config{
+	t := &tokens{settings: o, client: client, config: clientcredentials.Config{
 		TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes,
 	}}
 	if o.Audience != "" {

@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/seal"
@@ -30,6 +31,8 @@ type plan struct {
 	contract *contract.Contract
 	targets  []target
 	skipped  []byte
+	// filtering is how long the filters took.
+	filtering time.Duration
 }
 
 type target struct {
@@ -55,6 +58,7 @@ func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.
 		if p, err = s.plan(a.ID, r, d); err != nil {
 			return wire.Published{}, err
 		}
+		s.Accounts.Charge(a.ID, p.filtering)
 	}
 	event := &store.Event{
 		ID: tx.NewID(), At: tx.Now(), Account: a.ID, Type: d.Type, Subject: d.Subject, Job: d.Job,
@@ -92,7 +96,7 @@ func (s *Service) plan(account string, r *routes, d *Draft) (p *plan, err error)
 			return nil, err
 		}
 	}
-	event := &filtered{eventType: d.Type, subject: d.Subject, raw: d.Data}
+	event := &filtered{eventType: d.Type, subject: d.Subject, raw: d.Data, urgent: d.Job != 0}
 	for _, e := range r.endpoints {
 		why := e.skips(event, p.contract, d.Callback != nil)
 		if why.reason == notSkipped && e.disabledReason != "" {
@@ -104,6 +108,7 @@ func (s *Service) plan(account string, r *routes, d *Draft) (p *plan, err error)
 			p.targets = append(p.targets, e.target(p.contract))
 		}
 	}
+	p.filtering = event.took
 	return p, nil
 }
 

@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,8 @@ type endpoint struct {
 
 // routesOf returns the routes of an account as a reader has it.
 func (s *Service) routesOf(ctx context.Context, from store.Reader, a *store.Account) (*routes, error) {
-	if cached, ok := s.routes.Get(a.ID); ok && cached.version == a.Version {
+	cached, ok := s.routes.Get(a.ID)
+	if ok && cached.version == a.Version {
 		return cached, nil
 	}
 	secrets, err := s.Accounts.Secrets(a)
@@ -59,6 +61,9 @@ func (s *Service) routesOf(ctx context.Context, from store.Reader, a *store.Acco
 		if err != nil {
 			return nil, err
 		}
+		if ok {
+			e.inherit(cached.endpoint(row.Seq))
+		}
 		r.endpoints = append(r.endpoints, e)
 	}
 	// Outside a write the endpoints may be newer than the account. Their version
@@ -74,6 +79,19 @@ func (s *Service) currentRoutes(ctx context.Context, id string) (*routes, error)
 		return nil, err
 	}
 	return s.routesOf(ctx, s.Store.Reader, a)
+}
+
+// inherit keeps what an earlier version of the endpoint has used of its rate, and its token, unless their settings have changed.
+func (e *endpoint) inherit(earlier *endpoint) {
+	if earlier == nil {
+		return
+	}
+	if e.limiter != nil && earlier.limiter != nil && e.limiter.Limit() == earlier.limiter.Limit() {
+		e.limiter = earlier.limiter
+	}
+	if e.tokens != nil && earlier.tokens != nil && reflect.DeepEqual(e.tokens.settings, earlier.tokens.settings) {
+		e.tokens = earlier.tokens
+	}
 }
 
 func (r *routes) endpoint(lane int64) *endpoint {

@@ -19,6 +19,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/telemetry"
+	"github.com/ringback-dev/ringback/internal/throttle"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -38,7 +39,8 @@ type Router struct {
 	Metrics  *telemetry.Metrics
 	Tracer   *telemetry.Tracer
 
-	mux http.ServeMux
+	mux       http.ServeMux
+	wrongKeys *throttle.Buckets
 }
 
 // Call is one request and its answer.
@@ -55,7 +57,8 @@ type Call struct {
 // Handle serves a pattern to callers with a valid key. An error that serve returns becomes the answer.
 func (rt *Router) Handle(pattern string, serve func(*Call) error) {
 	rt.HandleOpen(pattern, func(c *Call) (err error) {
-		if c.Who, err = rt.Accounts.Authenticate(c.Context(), c.Token()); err != nil {
+		c.Who, err = rt.Accounts.Authenticate(c.Context(), c.Token())
+		if err := c.Admit(err); err != nil {
 			return err
 		}
 		return serve(c)
@@ -70,6 +73,7 @@ func (rt *Router) HandleOpen(pattern string, serve func(*Call) error) {
 // Handler returns the routes, with problems in place of the plain-text answers to all others.
 func (rt *Router) Handler() http.Handler {
 	const anything = "/"
+	rt.wrongKeys = throttle.New(rt.Config.Limits.MaxWrongKeys)
 	rt.HandleOpen(anything, func(c *Call) error {
 		var allowed []string
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {

@@ -71,12 +71,18 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	scope.Add(once.Scope(id))
 	accepted, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
 		return idempotency.Do(tx, s.Box, id, once, func() (accepted []Accepted, err error) {
+			if err := s.Accounts.CheckDebt(id); err != nil {
+				return nil, err
+			}
 			accepted = make([]Accepted, len(rows))
+			first := map[string]int{}
 			for i, j := range rows {
-				if twin := slices.IndexFunc(rows[:i], func(o store.Job) bool { return j.ContentHash != "" && o.ContentHash == j.ContentHash }); twin >= 0 {
+				if twin, ok := first[j.ContentHash]; ok && j.ContentHash != "" {
 					accepted[i] = Accepted{Job: accepted[twin].Job, Duplicate: true}
 				} else if accepted[i], err = s.add(ctx, tx, j, files[i]); err != nil {
 					return nil, err
+				} else {
+					first[j.ContentHash] = i
 				}
 				accepted[i].FileName = j.FileName
 			}

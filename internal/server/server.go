@@ -133,7 +133,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	if err != nil {
 		return err
 	}
-	accounts, err := account.New(s.data.Store, s.data.Box, contracts, s.adminKey)
+	accounts, err := account.New(s.data.Store, s.data.Box, contracts, s.adminKey, s.cfg.Limits.MaxAccountRate)
 	if err != nil {
 		return err
 	}

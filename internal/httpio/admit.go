@@ -1,0 +1,43 @@
+package httpio
+
+import (
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+// holdBack delays a 429, so that a caller who ignores it costs one request a second for each connection.
+const holdBack = time.Second
+
+// Admit takes the result of authenticating c.Who, and refuses a caller who comes too often.
+//
+// A right key always passes its address's limit: behind a proxy, all callers have one address.
+func (c *Call) Admit(authentication error) error {
+	var refusal error
+	switch {
+	case problem.Is(authentication, http.StatusUnauthorized) && !c.router.wrongKeys.Take(network(c.RemoteAddr)):
+		refusal = problem.New(http.StatusTooManyRequests, "", "too many wrong keys have come from this address (--max-wrong-keys); %v", authentication)
+	case authentication != nil:
+		return authentication
+	default:
+		if refusal = c.router.Accounts.Admit(c.Who); refusal == nil {
+			return nil
+		}
+	}
+	select {
+	case <-time.After(holdBack):
+	case <-c.Context().Done():
+	}
+	return refusal
+}
+
+// network returns an IPv4 address, or the /64 of an IPv6 one, which one host may have all of.
+func network(remote string) string {
+	address, _ := netip.ParseAddrPort(remote) // all others count as one
+	if ip := address.Addr().Unmap(); ip.Is6() {
+		return netip.PrefixFrom(ip.WithZone(""), 64).Masked().String()
+	}
+	return address.Addr().String()
+}

@@ -1,0 +1,44 @@
+// Package throttle owns the rates at which one caller may use a node.
+package throttle
+
+import (
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+)
+
+// Buckets has a token bucket for each of the callers that were seen last.
+type Buckets struct {
+	perSecond, burst int
+	buckets          *lru.Cache[string, *rate.Limiter]
+}
+
+// New returns buckets that fill at a rate, and hold five seconds' worth.
+func New(perSecond int) *Buckets {
+	buckets, _ := lru.New[string, *rate.Limiter](20_000) // it refuses only a size of 0
+	return &Buckets{perSecond, 5 * perSecond, buckets}
+}
+
+func (b *Buckets) of(caller string) *rate.Limiter {
+	bucket, ok := b.buckets.Get(caller)
+	if !ok {
+		bucket = rate.NewLimiter(rate.Limit(b.perSecond), b.burst)
+		b.buckets.Add(caller, bucket)
+	}
+	return bucket
+}
+
+// Take takes a token, if the caller has one.
+func (b *Buckets) Take(caller string) bool { return b.of(caller).Allow() }
+
+// Charge takes tokens for work that has been done already, and may leave the caller in debt.
+func (b *Buckets) Charge(caller string, tokens int) {
+	b.of(caller).ReserveN(time.Now(), min(tokens, b.burst))
+}
+
+// InDebt reports whether more has been charged than the caller had.
+func (b *Buckets) InDebt(caller string) bool {
+	bucket, ok := b.buckets.Peek(caller)
+	return ok && bucket.Tokens() < 0
+}
