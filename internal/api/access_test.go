@@ -30,13 +30,13 @@ func allRoutes(s *servertest.Server) []string {
 var (
 	openRoutes  = regexp.MustCompile(`/healthz|/readyz`)
 	leaseRoutes = regexp.MustCompile(`/v1/lease`)
-	adminRoutes = regexp.MustCompile(`/v1/keys|/v1/queues|POST /v1/events|(PUT|DELETE) /v1/event-types`)
+	adminRoutes = regexp.MustCompile(`/metrics|/v1/rejections|/v1/keys|/v1/queues|POST /v1/events|(PUT|DELETE) /v1/event-types`)
 )
 
 // A new route is covered as soon as it is declared, and fails here until it guards its data.
 func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, servertest.FakeClock)
+	s := servertest.Start(t, servertest.FakeClock, func(s *servertest.Server) { s.Config.Limits.MaxWrongKeys = 1000 })
 	owner, stranger, receiver := s.Account("owner", `{}`), s.Account("stranger", `{}`), servertest.NewReceiver(t)
 	worker := s.As(servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"role":"worker"}`)).Key)
 	endpoint := servertest.Decode[wire.Endpoint](owner.Do("POST /v1/endpoints", `{"url":"`+receiver.URL+`"}`))
@@ -48,7 +48,7 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	const since = `{"since":"2027-01-01"}`
 	s.Do("PUT /v1/event-types/a.b", `{}`).Want(200)
 	ids := map[string]string{
-		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default",
+		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default", "rejections": job.ID,
 		"jobs": job.ID, "analyses": job.ID, "job-status": job.ID, "download": job.ID, "delete": job.ID,
 		"keys":    servertest.Decode[wire.List[wire.Key]](s.Do("GET /v1/keys?account=owner", "")).Data[0].ID,
 		"replays": servertest.Decode[wire.Replay](owner.Do("POST /v1/deliveries/replay", since)).ID,
@@ -65,7 +65,7 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 			kind, _, _ := strings.Cut(match, "/")
 			return kind + "/" + ids[kind]
 		})
-		if target == route && !strings.Contains(route, "/v1/event-types") && !leaseRoutes.MatchString(route) {
+		if target == route && !strings.Contains(route, "/v1/event-types") && !strings.Contains(route, "/v1/rejections") && !leaseRoutes.MatchString(route) {
 			target += "?account=owner"
 		}
 		want := map[string]int{"no key": 401, "a wrong key": 401, "a lease": 401, "a worker": 403, "a stranger": 404}

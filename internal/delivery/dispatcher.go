@@ -162,6 +162,7 @@ func (d *dispatcher) restart(l *lane) {
 func (d *dispatcher) forget(l *lane) {
 	d.shed(l, 0, 0)
 	l.fallBehind(0)
+	l.readAt = time.Time{}
 	l.retryAt, l.paused, l.closed = overdue, false, ""
 	if l.reading != nil {
 		l.reading.stale = true

@@ -60,6 +60,9 @@ type lane struct {
 	from   int64
 	// retryAt is no later than the first retry that is not held, or 0 if there is none.
 	retryAt store.Instant
+	// told says that it is behind on another node's news, and readAt when it may next read for that.
+	told   bool
+	readAt time.Time
 	// reading is the read under way, if any.
 	reading *laneRead
 

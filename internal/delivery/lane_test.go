@@ -87,6 +87,18 @@ func TestTheRateLimitIsEnforcedAndCostsNoAttempt(t *testing.T) {
 	}
 }
 
+func TestAChangeToTheAccountDoesNotRefillARateLimit(t *testing.T) {
+	f := start(t, servertest.FakeClock)
+	limited := f.endpoint("/limited", `"rate_limit":0.001`)
+	f.publishMany(3)
+	f.await("status=succeeded", 1)
+	f.endpoint("/other")
+	f.change(limited, `"description":"changed"`)
+	f.publishMany(20)
+	f.await("status=succeeded", 21)
+	equal(t, "waiting", len(f.deliveries("status=pending")), 22)
+}
+
 func TestASubjectsEventsGoOneAtATimeAndAFailureHoldsNoneBack(t *testing.T) {
 	f := start(t, servertest.FakeClock)
 	f.endpoint("/")

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,24 +22,32 @@ type missed struct {
 	fresh *store.Delivery
 }
 
-func (s *Service) queue(ctx context.Context, tx *store.Tx, m missed) (bool, error) {
-	d, err := tx.Read.DeliveryAt(ctx, m.Position)
-	if err != nil {
-		return false, err
+// queue makes due those of the items that are still as they were picked, and returns their lanes and number.
+func (s *Service) queue(ctx context.Context, tx *store.Tx, items []missed) (lanes map[int64]string, queued int64, err error) {
+	var positions []store.Position
+	var fresh []int64
+	for _, m := range items {
+		if positions = append(positions, m.Position); m.fresh != nil {
+			fresh = append(fresh, m.Seq)
+		}
 	}
-	if d == nil && m.fresh != nil {
-		kept, err := tx.Read.HasEvent(ctx, m.Seq)
-		if kept {
+	stored, err := tx.Read.DeliveriesAt(ctx, positions)
+	kept, keptErr := tx.Read.KeptEvents(ctx, fresh)
+	lanes = map[int64]string{}
+	for _, m := range items {
+		switch d := stored[m.Position]; {
+		case d == nil && m.fresh != nil && slices.Contains(kept, m.Seq):
 			tx.AddDelivery(m.fresh)
 			s.countOpened(tx, 1)
+		case d != nil && d.Status == m.status:
+			s.requeue(tx, d)
+		default:
+			continue
 		}
-		return kept, err
+		lanes[m.Lane] = m.account
+		queued++
 	}
-	if d == nil || d.Status != m.status {
-		return false, nil
-	}
-	s.requeue(tx, d)
-	return true, nil
+	return lanes, queued, cmp.Or(err, keptErr)
 }
 
 // nextChunk picks a replay's next deliveries, and moves r.After past them.

@@ -134,6 +134,7 @@ func (d *dispatcher) hear(n store.Notice) {
 		d.restart(d.lane(n.Lane, n.Account))
 	default:
 		l := d.lane(n.Lane, n.Account)
+		l.told = true
 		l.miss(n.From, n.To)
 		d.pump(l, d.clock.Now())
 	}

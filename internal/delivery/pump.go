@@ -66,7 +66,7 @@ func (d *dispatcher) pump(l *lane, now time.Time) {
 		return
 	}
 	var wake time.Time
-	for _, at := range [...]time.Time{l.restUntil, l.retryAt.Time(), l.allowedAt(now)} {
+	for _, at := range [...]time.Time{l.restUntil, l.readAt, l.retryAt.Time(), l.allowedAt(now)} {
 		if at.After(now) && (wake.IsZero() || at.Before(wake)) {
 			wake = at
 		}

@@ -12,6 +12,10 @@ import (
 const (
 	maxReadTasks = 256
 	maxReadBytes = 1 << 20
+	// A lane that has caught up with other nodes lets their events gather for some times as
+	// long as its read took. That is nothing on an idle node, and spares a busy one most reads.
+	gatherTimes = 8
+	maxGather   = 50 * time.Millisecond
 	// rereadAfter is the rest of a lane whose read has failed.
 	rereadAfter = time.Second
 )
@@ -33,7 +37,7 @@ type laneRead struct {
 }
 
 func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
-	if l.reading != nil {
+	if l.reading != nil || now.Before(l.readAt) {
 		return
 	}
 	want := func(queue []*task) int {
@@ -94,6 +98,9 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 		l.retryAt = overdue
 	} else {
 		d.absorb(l, r, found)
+		if l.told && !found.more {
+			l.told, l.readAt = false, now.Add(min(gatherTimes*now.Sub(r.now.Time()), maxGather))
+		}
 	}
 	d.unblock(l.share, now)
 	d.pump(l, now)

@@ -159,17 +159,12 @@ func (s *Service) advance(ctx context.Context, r *store.Replay) error {
 		if stored, err := tx.Read.Replay(ctx, r.ID); stored == nil || stored.After != began || stored.Finished != 0 {
 			return err // another node has done this chunk
 		}
-		row, lanes := *r, map[int64]string{}
-		for _, m := range items {
-			queued, err := s.queue(ctx, tx, m)
-			if err != nil {
-				return err
-			}
-			if queued {
-				row.Queued++
-				lanes[m.Lane] = m.account
-			}
+		lanes, queued, err := s.queue(ctx, tx, items)
+		if err != nil {
+			return err
 		}
+		row := *r
+		row.Queued += queued
 		if !more {
 			row.Finished = tx.Now()
 		}

@@ -102,6 +102,21 @@ func (r Reader) DeliveryAt(ctx context.Context, p Position) (*Delivery, error) {
 	return deliveries.one(ctx, r, deliveries.byKey, p.Seq, p.Lane)
 }
 
+// DeliveriesAt returns the deliveries at some positions, and perhaps others of those events and lanes.
+func (r Reader) DeliveriesAt(ctx context.Context, positions []Position) (map[Position]*Delivery, error) {
+	var events, lanes []int64
+	for _, p := range positions {
+		events, lanes = append(events, p.Seq), append(lanes, p.Lane)
+	}
+	// The sum keeps the lanes out of the search, which would otherwise try each with each event.
+	rows, err := deliveries.all(ctx, r, "NOT INDEXED WHERE event"+inList+" AND lane + 0"+inList, list(events), list(lanes))
+	found := make(map[Position]*Delivery, len(rows))
+	for _, d := range rows {
+		found[d.Position()] = d
+	}
+	return found, err
+}
+
 // Attempts returns all attempts of a delivery as it was read, oldest first.
 func (r Reader) Attempts(ctx context.Context, d *Delivery) ([]*Attempt, error) {
 	if d.Last.Number == 0 {

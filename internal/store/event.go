@@ -64,9 +64,9 @@ func (tx *Tx) DeleteEvents(seqs []int64) {
 // Event returns the event with a Seq.
 func (r Reader) Event(ctx context.Context, seq int64) (*Event, error) { return events.get(ctx, r, seq) }
 
-// HasEvent reports whether an event is still stored.
-func (r Reader) HasEvent(ctx context.Context, seq int64) (bool, error) {
-	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM events WHERE seq = ?)", seq)
+// KeptEvents returns those of the seqs whose events are still stored.
+func (r Reader) KeptEvents(ctx context.Context, seqs []int64) ([]int64, error) {
+	return values[int64](ctx, r, "SELECT seq FROM events WHERE seq"+inList, list(seqs))
 }
 
 // EventFilter selects events. An empty field selects all.
