@@ -78,12 +78,18 @@ func TestThePortalWorksInAnAllowedSitesFrameBehindAProxy(t *testing.T) {
 	b.open(origin + "?link=" + url.QueryEscape(link))
 	servertest.Eventually(t, "the framed log to refresh itself", refreshed.Load)
 
-	b.open(link)
+	wantAncestors := func(allowed string) {
+		t.Helper()
+		if policy := b.value(`fetch(location).then((r) => r.headers.get("Content-Security-Policy"))`); !strings.HasSuffix(policy, "frame-ancestors "+allowed) {
+			t.Errorf("the policy is %s, and should let only %s frame the page", policy, allowed)
+		}
+	}
+	b.open(link + "&next=/jobs")
+	b.see("No jobs yet")
+	wantAncestors(origin)
 	b.click("Sign out")
 	b.fill("API key", s.Key)
 	b.click("Sign in")
 	b.see("Overview")
-	if policy := b.value(`fetch(location).then((r) => r.headers.get("Content-Security-Policy"))`); !strings.HasSuffix(policy, "frame-ancestors 'none'") {
-		t.Errorf("the operator's pages have the policy %s", policy)
-	}
+	wantAncestors("'none'")
 }

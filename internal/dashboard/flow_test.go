@@ -204,6 +204,15 @@ func TestAnAbandonedExtractDeliveryIsReplayedFromThePortal(t *testing.T) {
 	}
 }
 
+func TestAnOpenPageLeavesWhenItsKeyIsRevoked(t *testing.T) {
+	t.Parallel()
+	s, b := servertest.Start(t), newBrowser(t)
+	b.open(portalLink(s.Account("acme", `{}`), "me", ""))
+	b.see("No deliveries yet")
+	s.Do("DELETE /v1/keys/"+servertest.Decode[wire.List[wire.Key]](s.Do("GET /v1/keys", "")).Data[0].ID, "").Want(204)
+	b.see(signedOut)
+}
+
 func TestTimesAreLocalAndTheKeyboardIsEnough(t *testing.T) {
 	t.Parallel()
 	s, receiver := servertest.Start(t, servertest.FakeClock), servertest.NewReceiver(t)
