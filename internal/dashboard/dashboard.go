@@ -52,6 +52,9 @@ func (d *dashboard) routes() []route {
 		{"GET /events", "events", d.events},
 		{"GET /events/{id}", "events", d.event},
 
+		{"GET /rejections", "events", d.rejections},
+		{"POST /rejections/retry", "events", act(d.retryRejection, d.rejections)},
+		{"POST /rejections/delete", "events", d.deleteRejection},
 		{"GET /endpoints", "endpoints", d.endpoints},
 		{"GET /new-endpoint", "endpoints", d.newEndpointForm},
 		{"POST /new-endpoint", "endpoints", act(d.addEndpoint, d.newEndpointForm)},

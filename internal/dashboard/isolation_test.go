@@ -85,7 +85,7 @@ func TestNoPageOrActionReachesAnotherAccount(t *testing.T) {
 	}
 }
 
-var operatorsOwn = regexp.MustCompile(`/overview|/workers|/keys|/contracts|account$|/accounts$|visit|/accounts/\{id\}/(edit|delete|link)`)
+var operatorsOwn = regexp.MustCompile(`/overview|/rejections|/workers|/keys|/contracts|account$|/accounts$|visit|/accounts/\{id\}/(edit|delete|link)`)
 
 // This also shows that the stranger's requests were refused for whose they were, and not for their form.
 func TestThePortalHasItsOwnPagesAndNotTheOperators(t *testing.T) {

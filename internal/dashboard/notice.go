@@ -17,5 +17,7 @@ var notices = map[notice]string{
 	"account-saved":    "The account was saved.",
 	"account-deleted":  "The account was deleted.",
 	"revoked":          "The key was revoked, with its sign-ins and portal links.",
+	"published":        "The event was published.",
+	"forgotten":        "The message was deleted.",
 	"signed-out":       "You are signed out.",
 }

@@ -15,6 +15,7 @@ type overviewPage struct {
 	Backlog, Queued stats.Level
 	Charts          []chart
 	Worst           []endpointRow
+	Rejected        int64
 	workersPage
 	// Unused says that there is no account yet.
 	Unused bool
@@ -33,6 +34,9 @@ func (d *dashboard) overview(r *request) (err error) {
 		return err
 	}
 	if page.workersPage, err = d.readWorkers(r); err != nil {
+		return err
+	}
+	if page.Rejected, err = d.Delivery.CountRejections(ctx, r.Who); err != nil {
 		return err
 	}
 	accounts, err := d.Accounts.List(ctx, r.Who, wire.Page{Limit: 1})

@@ -27,6 +27,14 @@ func (s *Service) Rejections(ctx context.Context, who account.Caller, page wire.
 	})
 }
 
+// CountRejections counts them, up to 10,000.
+func (s *Service) CountRejections(ctx context.Context, who account.Caller) (int64, error) {
+	if err := who.MustBeAdmin("count rejections"); err != nil {
+		return 0, err
+	}
+	return s.Store.CountRejections(ctx)
+}
+
 // RetryRejection publishes a rejected message, and forgets it if it is accepted this time.
 func (s *Service) RetryRejection(ctx context.Context, who account.Caller, id string) (v wire.Published, err error) {
 	r, err := findRejection(ctx, s.Store.Reader, who, id)
