@@ -263,3 +263,17 @@ func TestBurstsOnThreeNodesArriveExactlyOnce(t *testing.T) {
 		t.Errorf("%d webhooks came, %d of them different, want %d", len(r.All()), len(seen), want)
 	}
 }
+
+func TestTheEstimatedWaitCountsTheWorkersOfAllNodes(t *testing.T) {
+	onEachRoute(t, func(t *testing.T, a, b *node) {
+		j := a.Account("acme", `{"max_running":0}`).Submit(`{}`) // which no worker may take yet
+		if *j.EstimatedWaitSeconds == 0 {
+			t.Error("with no worker, no wait is expected")
+		}
+		var worker sync.WaitGroup
+		worker.Go(func() { b.Claim() })
+		servertest.Eventually(t, "the idle worker to count", func() bool { return *a.Job(j.ID).EstimatedWaitSeconds == 0 })
+		a.Do("PUT /v1/accounts/acme", `{"max_running":1}`).Want(http.StatusOK)
+		worker.Wait()
+	})
+}

@@ -29,8 +29,7 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 		return nil, problem.Invalid("max", "must be from 1 to %d", maxClaim)
 	}
 	s.Stats.Claiming(who.Worker, queue, 0)
-	s.addIdle(queue, 1)
-	defer s.addIdle(queue, -1)
+	defer s.Store.Idling(queue)()
 	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
 		claims, err = store.Decide(s.Store, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
 			return s.claim(ctx, tx, queue, limit)

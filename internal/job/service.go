@@ -39,8 +39,6 @@ type Service struct {
 	Options
 
 	mu sync.Mutex
-	// idle counts each queue's claims that are waiting for a job.
-	idle map[string]int64
 	// doomed are the blobs that no row names any more, and that could not be removed at once.
 	doomed []string
 }
@@ -51,7 +49,7 @@ func New(o Options) (*Service, error) {
 	for name := range o.Config.Queues {
 		names = append(names, name)
 	}
-	return &Service{Options: o, idle: map[string]int64{}}, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
+	return &Service{Options: o}, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
 		for _, name := range names {
 			ensureQueue(tx, name)
 		}

@@ -51,20 +51,10 @@ func (s *Service) liveView(ctx context.Context, who account.Caller, j *store.Job
 
 // place sets a queued job's position, and how long the live workers should take to reach it.
 func (s *Service) place(v *wire.Job, q store.Queue, ahead int64) {
-	position, idle := ahead+1, s.addIdle(q.Name, 0)
+	position, idle := ahead+1, s.Store.Idle(q.Name)
 	rounds := float64(max(position-idle, 0)) / float64(max(q.Running+idle, 1))
 	v.QueuePosition, v.QueueTotal = &position, new(max(q.Waiting, position))
 	v.EstimatedWaitSeconds = new(int64(math.Ceil(rounds * cmp.Or(q.AverageRun, assumedRun).Seconds())))
-}
-
-func (s *Service) addIdle(queue string, n int64) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	idle := s.idle[queue] + n
-	if s.idle[queue] = idle; idle == 0 {
-		delete(s.idle, queue)
-	}
-	return idle
 }
 
 // Queues lists the queues.

@@ -69,14 +69,16 @@ func (db *postgres) beat(ctx context.Context, expel bool) error {
 		now.slot, now.epoch = before.slot, before.epoch
 	}
 	var b pgx.Batch
-	b.Queue(translate("UPDATE nodes SET expires = clock_timestamp() + ? WHERE epoch = ?"), lease, now.epoch)
+	b.Queue(translate("UPDATE nodes SET expires = clock_timestamp() + ?, idle = ? WHERE epoch = ?"), lease, db.store.idle.own(), now.epoch)
 	anyLapsed := false
-	b.Queue(translate("SELECT coalesce(array_agg(epoch ORDER BY epoch), '{}'), coalesce(bool_or(" + lapsed + "), false) FROM nodes")).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&now.nodes, &anyLapsed) })
+	var idle []map[string]int64
+	b.Queue(translate(`SELECT coalesce(array_agg(epoch ORDER BY epoch), '{}'), coalesce(bool_or(`+lapsed+`), false),
+		jsonb_agg(idle) FILTER (WHERE epoch <> ?) FROM nodes`), now.epoch).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&now.nodes, &anyLapsed, &idle) })
 	if err := db.beats.SendBatch(ctx, &b).Close(); err != nil {
 		return err
 	}
-	if expel {
+	if db.store.idle.setElsewhere(idle); expel {
 		if err := db.tidy(ctx, anyLapsed); err != nil {
 			return err
 		}

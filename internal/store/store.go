@@ -31,13 +31,16 @@ type Store struct {
 	db       database
 	writer   *writer
 	watchers watchers
+	idle     idleWorkers
 	holding  atomic.Pointer[holding]
 	listener atomic.Pointer[func(Notice)]
 
 	waitsEnded chan struct{}
 }
 
-func newStore(o Options) *Store { return &Store{options: o, waitsEnded: make(chan struct{})} }
+func newStore(o Options) *Store {
+	return &Store{options: o, idle: idleWorkers{here: map[string]int64{}}, waitsEnded: make(chan struct{})}
+}
 
 func (s *Store) start(db database, c session, shared bool) {
 	s.db, s.Reader = db, Reader{run: db.read, shared: shared}

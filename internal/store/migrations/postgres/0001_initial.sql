@@ -313,7 +313,9 @@ ALTER TABLE ringback.jobs SET (autovacuum_vacuum_scale_factor = 0.02, vacuum_ind
 CREATE TABLE ringback.nodes (
     epoch   bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     slot    bigint NOT NULL UNIQUE,
-    expires timestamptz NOT NULL
+    expires timestamptz NOT NULL,
+    -- Its waiting claims, by queue.
+    idle    jsonb NOT NULL DEFAULT '{}'
 );
 
 -- A partition with no row is free.
