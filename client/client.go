@@ -62,6 +62,7 @@ func pooledClient() *http.Client {
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
 		// With the default of 30 seconds and the retries, a host that is off would take minutes to report.
 		t.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
+		t.WriteBufferSize = 16 << 10 // A small upload then takes one write.
 		h.Transport = t
 	}
 	return h
