@@ -2,7 +2,7 @@
 // turns a Go function into a [Worker].
 //
 // A refusal by the server is a [*wire.Problem]. A call is tried again after a
-// 503 or a failed dial, and after a broken connection if a repeat cannot do its
+// 429, a 503 or a failed dial, and after a broken connection if a repeat cannot do its
 // work twice; calls that create something carry an Idempotency-Key to that end.
 package client
 
@@ -62,7 +62,8 @@ func pooledClient() *http.Client {
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
 		// With the default of 30 seconds and the retries, a host that is off would take minutes to report.
 		t.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
-		t.WriteBufferSize = 16 << 10 // A small upload then takes one write.
+		t.ResponseHeaderTimeout = 2 * time.Minute // Twice the longest wait.
+		t.WriteBufferSize = 16 << 10              // A small upload then takes one write.
 		h.Transport = t
 	}
 	return h

@@ -74,7 +74,7 @@ func (r *request) mayRepeat(err error) bool {
 		return false
 	}
 	switch Status(err) {
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		return true
 	case 0, http.StatusBadGateway, http.StatusGatewayTimeout:
 		op, ok := errors.AsType[*net.OpError](err)
