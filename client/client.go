@@ -2,8 +2,8 @@
 // turns a Go function into a [Worker].
 //
 // A refusal by the server is a [*wire.Problem]. A call is tried again after a
-// 429, a 503 or a failed dial, and after a broken connection if a repeat cannot do its
-// work twice; calls that create something carry an Idempotency-Key to that end.
+// 429, a 503 or a failed dial, and after a broken connection if a repeat cannot
+// do its work twice; calls that create something carry an Idempotency-Key to that end.
 package client
 
 import (

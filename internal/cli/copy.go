@@ -30,7 +30,11 @@ func (c *copyCmd) Run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(con.out, "Copied the database and %d job files. Start each node with this --database and --blobs, and the same keys as before:\n", files)
+	if to.Blobs == "" {
+		fmt.Fprintln(con.out, "Copied the database; the job files stay where they are. Start the server as before, with this --database and the same keys:")
+	} else {
+		fmt.Fprintf(con.out, "Copied the database and %d job files. Start each node with this --database and --blobs, and the same keys:\n", files)
+	}
 	for _, key := range [][2]string{{"RINGBACK_ENCRYPTION_KEY", data.EncryptionKeyPath(c.Data)}, {"RINGBACK_ADMIN_KEY", data.AdminKeyPath(c.Data)}} {
 		fmt.Fprintf(con.out, "  %s, from %s\n", key[0], cmp.Or(key[1], "the old server's settings"))
 	}

@@ -48,7 +48,11 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 		files, err = copyFiles(ctx, saved, blobs, to)
 		return errors.Join(err, saved.Close())
 	})
-	for _, name := range []string{adminKeyFile, encryptionKeyFile} {
+	keys := []string{adminKeyFile}
+	if from.Database == "" { // on PostgreSQL the encryption key is never that file's
+		keys = append(keys, encryptionKeyFile)
+	}
+	for _, name := range keys {
 		if key, readErr := os.ReadFile(filepath.Join(from.Data, name)); err == nil && !errors.Is(readErr, fs.ErrNotExist) {
 			err = errors.Join(readErr, blob.ReplaceFile(filepath.Join(dir, name), string(key)))
 		}

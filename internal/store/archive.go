@@ -35,7 +35,7 @@ func OpenArchive(ctx context.Context, path, url string) (a *Archive, err error) 
 		err = fmt.Errorf("its data is in format %d, and this Ringback's in %d; use the release that serves it", stored, known)
 	}
 	if err != nil {
-		return nil, errors.Join(err, a.Close())
+		return nil, errors.Join(explainStart(err), a.Close())
 	}
 	return a, nil
 }

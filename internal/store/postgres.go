@@ -78,9 +78,25 @@ func connectPostgres(ctx context.Context, url string) (db *postgres, err error) 
 	}
 	if err != nil {
 		db.disconnect()
-		return nil, err
+		return nil, explainStart(err)
 	}
 	return db, nil
+}
+
+// explainStart makes one line of the errors that a wrong URL or a missing right gives.
+func explainStart(err error) error {
+	const insufficientPrivilege, undefinedTable = "42501", "42P01"
+	e, refused := errors.AsType[*pgconn.PgError](err)
+	_, unreached := errors.AsType[*pgconn.ConnectError](err)
+	switch {
+	case refused && e.Code == insufficientPrivilege:
+		return fmt.Errorf("%s; let its role create a schema, or run: CREATE SCHEMA ringback AUTHORIZATION the_role", e.Message)
+	case refused && e.Code == undefinedTable:
+		return errors.New("no server has run on it")
+	case unreached: // it has a line for each try, with TLS and without
+		return errors.New(strings.TrimSpace(err.Error()[strings.LastIndex(err.Error(), "\n")+1:]))
+	}
+	return err
 }
 
 func (db *postgres) connect(ctx context.Context) error {
