@@ -56,8 +56,8 @@ func onEachRoute(t *testing.T, test func(t *testing.T, a, b *node)) {
 	}
 }
 
-func publish(n *node, account, subject string, number int) wire.Published {
-	return servertest.Decode[wire.Published](n.Do("POST /v1/events", fmt.Sprintf(`{"account":%q,"type":"t","subject":%q,"data":%d}`, account, subject, number)))
+func publish(n *node, subject string, number int) wire.Published {
+	return servertest.Decode[wire.Published](n.Do("POST /v1/events", fmt.Sprintf(`{"account":"acme","type":"t","subject":%q,"data":%d}`, subject, number)))
 }
 
 func TestOnlyThePartitionsOfANodeThatComesOrGoesMove(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAnEndpointMadeOnOneNodeGetsTheNextEventOfAnother(t *testing.T) {
 			maker, publisher := nodes[i%2], nodes[1-i%2]
 			e := servertest.Decode[wire.Endpoint](maker.Do("POST /v1/endpoints", `{"account":"acme","url":"`+r.URL+`/old"}`))
 			for step, path := range []string{"/old", "/new"} {
-				if published := publish(publisher, "acme", "", i); published.Deliveries != 1 {
+				if published := publish(publisher, "", i); published.Deliveries != 1 {
 					t.Fatalf("the event has %d deliveries", published.Deliveries)
 				}
 				if got := r.Wait(2*i + step + 1)[2*i+step].Path; got != path {
@@ -132,7 +132,7 @@ func TestASubjectKeepsItsOrderWhicheverNodePublishes(t *testing.T) {
 		c := a.Join()
 		settled(t, a, b, c)
 		for i := range events {
-			publish([]*node{a, b, c, c, b}[i%5], "acme", "s", i)
+			publish([]*node{a, b, c, c, b}[i%5], "s", i)
 		}
 		wantInOrder(t, r, endpoints, events)
 	})
@@ -151,7 +151,7 @@ func TestNodesThatComeAndGoCleanlyRepeatNothing(t *testing.T) {
 			case <-done:
 				return
 			default:
-				publish(a, "acme", "s", events)
+				publish(a, "s", events)
 				r.Wait((events - 3) * endpoints)
 			}
 		}
@@ -228,8 +228,8 @@ func TestAContractThatOneNodeBringsIsSentByAll(t *testing.T) {
 	b := a.Join(func(n *node) { n.Config.Contracts = folder })
 	settled(t, a, b)
 	b.Do("PUT /v1/accounts/acme", `{"contract":"brand"}`).Want(http.StatusOK)
-	publish(b, "acme", "", 7)
-	publish(a, "acme", "", 7)
+	publish(b, "", 7)
+	publish(a, "", 7)
 	if all := r.Wait(24); slices.ContainsFunc(all, func(w servertest.Webhook) bool { return string(w.Body) != "7" }) {
 		t.Errorf("not all are in the new contract: %q", all)
 	}
@@ -248,7 +248,7 @@ func TestBurstsOnThreeNodesArriveExactlyOnce(t *testing.T) {
 		for p := range publishers {
 			all.Go(func() {
 				for i := range each {
-					publish(nodes[p%len(nodes)], "acme", "", i)
+					publish(nodes[p%len(nodes)], "", i)
 				}
 			})
 		}

@@ -36,7 +36,7 @@ func TestANodeOutlastsItsDatabasesAbsenceAndRepeatsNothing(t *testing.T) {
 	r.Answer(func(http.ResponseWriter, servertest.Webhook) { <-answer })
 	addEndpoints(n, r, 1)
 	for i := range 3 {
-		publish(n, "acme", "s", i)
+		publish(n, "s", i)
 	}
 	r.Wait(1)
 	link.Cut()
@@ -50,7 +50,7 @@ func TestANodeOutlastsItsDatabasesAbsenceAndRepeatsNothing(t *testing.T) {
 	}
 	link.Mend()
 	awaitReady(t, n)
-	publish(n, "acme", "s", 3)
+	publish(n, "s", 3)
 	wantInOrder(t, r, 1, 4)
 }
 
@@ -83,7 +83,7 @@ func TestACommitWhoseAnswerIsLostIsStillDelivered(t *testing.T) {
 	r.Wait(1)
 	awaitReady(t, n)
 	post().Want(http.StatusAccepted)
-	publish(n, "acme", "s", 1)
+	publish(n, "s", 1)
 	wantInOrder(t, r, 1, 2)
 }
 
@@ -93,7 +93,7 @@ func TestANodeThatWasGivenUpRecordsNothingStale(t *testing.T) {
 	r, late := servertest.NewReceiver(t), make(chan struct{})
 	r.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { <-late; w.WriteHeader(http.StatusGone) })
 	addEndpoints(a, r, 1)
-	publish(a, "acme", "", 0)
+	publish(a, "", 0)
 	r.Wait(1)
 	r.Status(http.StatusOK)
 	link.Cut()
@@ -109,7 +109,7 @@ func TestANodeThatWasGivenUpRecordsNothingStale(t *testing.T) {
 	if d := delivery(); d.Status != wire.DeliverySucceeded || d.LastStatusCode != http.StatusOK {
 		t.Errorf("the stale 410 was recorded: %+v", d)
 	}
-	if publish(b, "acme", "", 1).Deliveries != 1 {
+	if publish(b, "", 1).Deliveries != 1 {
 		t.Error("the stale 410 disabled the endpoint")
 	}
 }

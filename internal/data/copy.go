@@ -2,7 +2,6 @@ package data
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/ringback-dev/ringback/internal/blob"
@@ -37,9 +36,6 @@ func Copy(ctx context.Context, from config.Places, database, blobs string) (file
 		files, err = copyFiles(ctx, db, source, to)
 		return err
 	})
-	if errors.Is(err, store.ErrOccupied) {
-		err = fmt.Errorf("--database: %w", err)
-	}
 	return files, err
 }
 

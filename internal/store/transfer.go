@@ -80,7 +80,7 @@ func (t layout) toSQLite(ctx context.Context, from, to *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	rows, err := from.QueryContext(ctx, translate(t.query)) //nolint:rowserrcheck // eachRow does
+	rows, err := from.QueryContext(ctx, translate(t.query))
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,16 @@ func (t layout) toSQLite(ctx context.Context, from, to *sql.Tx) error {
 	}
 }
 
-// ErrOccupied refuses a copy into a database that has been served.
-var ErrOccupied = errors.New("it holds an installation already; name a new database, or drop its schema ringback")
+const inUse = "SELECT EXISTS (SELECT FROM ringback.installation) OR EXISTS (SELECT FROM ringback.nodes)"
+
+func mustBeUnused(answer pgx.Row) error {
+	var used bool
+	err := answer.Scan(&used)
+	if used {
+		return errors.New("the database holds an installation already; name a new one, or drop its schema ringback")
+	}
+	return err
+}
 
 // CopyTo copies a SQLite database that nothing is writing into a PostgreSQL one, in one
 // transaction. first runs once the copy is known to be possible, and must succeed for it to be made.
@@ -111,17 +119,7 @@ func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) er
 		return err
 	}
 	defer db.disconnect()
-	occupied := func(to interface {
-		QueryRow(context.Context, string, ...any) pgx.Row
-	},
-	) (err error) {
-		var has bool
-		if err = to.QueryRow(ctx, translate("SELECT EXISTS (SELECT FROM installation) OR EXISTS (SELECT FROM nodes)")).Scan(&has); has {
-			return ErrOccupied
-		}
-		return err
-	}
-	if err := occupied(db.writes); err != nil {
+	if err := mustBeUnused(db.writes.QueryRow(ctx, inUse)); err != nil {
 		return err
 	}
 	if err := first(); err != nil {
@@ -131,7 +129,7 @@ func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) er
 		if _, err := to.Exec(ctx, "LOCK ringback.installation, ringback.nodes; DELETE FROM ringback.writers"); err != nil {
 			return err
 		}
-		if err := occupied(to); err != nil {
+		if err := mustBeUnused(to.QueryRow(ctx, inUse)); err != nil {
 			return err
 		}
 		for _, t := range tables {
@@ -150,7 +148,7 @@ func (t layout) toPostgres(ctx context.Context, from *sql.DB, to pgx.Tx) error {
 	if err != nil {
 		return err
 	}
-	rows, err := from.QueryContext(ctx, t.query) //nolint:rowserrcheck // eachRow does
+	rows, err := from.QueryContext(ctx, t.query)
 	if err != nil {
 		return err
 	}
