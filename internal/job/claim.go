@@ -77,9 +77,11 @@ func (s *Service) Reaping() chore.Chore {
 	const down store.Instant = -1
 	begin := s.Store.Now().Add(grace)
 	return chore.Chore{Name: "take back lost jobs", Every: min(s.Config.Lease/10+1, time.Second), Step: func(ctx context.Context) (bool, error) {
-		if s.Store.Now() < begin {
+		// A longer wait means that the clock has been set back, which must not put off the reaping.
+		if wait := begin.Sub(s.Store.Now()); wait > 0 && wait <= grace {
 			return false, nil
 		}
+		begin = min(begin, 0)
 		more, err := store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
 			if begin == down {
 				return false, nil

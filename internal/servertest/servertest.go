@@ -3,6 +3,7 @@
 package servertest
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -25,9 +26,11 @@ type Server struct {
 	Config config.Server
 	// Clock is nil unless the server was started with [FakeClock].
 	Clock *clockwork.FakeClock
-	// Skewed, if set, is a machine's clock that differs from the database's.
+	// Skewed, if set, is a machine's clock that differs from the database's, or from Clock if that is set.
 	Skewed   clockwork.Clock
 	Resolver egress.Resolver
+	// Log, if set, takes the place of the test's output.
+	Log *slog.Logger
 
 	onSQLite bool
 	stop     func()
@@ -87,8 +90,8 @@ func (s *Server) Stop() {
 func (s *Server) Resume() {
 	s.t.Helper()
 	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver, Clock: s.Skewed}
-	if s.Clock != nil {
-		options.Clock, options.OwnTime = s.Clock, true
+	if options.Log = cmp.Or(s.Log, options.Log); s.Clock != nil {
+		options.Clock, options.OwnTime = cmp.Or[clockwork.Clock](s.Skewed, s.Clock), true
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	running, err := server.Open(ctx, s.Config, options)
