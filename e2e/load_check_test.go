@@ -84,7 +84,9 @@ func (l *load) checkEndings(feeds []wire.Event) {
 	endings, stored := map[string]int{}, map[string]bool{}
 	for _, e := range feeds {
 		if stored[e.ID] = true; wire.JobStatus(strings.TrimPrefix(e.Type, "job.")).Final() {
-			endings[e.Subject]++
+			if endings[e.Subject]++; endings[e.Subject] > 1 {
+				l.t.Errorf("the job %s has ended twice", e.Subject)
+			}
 		}
 	}
 	if lost := slices.DeleteFunc(slices.Clone(l.events), func(e published) bool { return stored[e.id] }); len(lost) > 0 {
