@@ -24,7 +24,7 @@ var errTimeout = errors.New("the job ran past its time limit")
 
 // run takes one claim to its end: a report, a release, or the loss of the lease.
 func (l *loop) run(stop context.Context, claim wire.Claim) {
-	t := &Task{Job: claim.Job, Lease: claim.Lease, Traceparent: claim.Traceparent, loop: l}
+	t := &Task{Job: claim.Job, Lease: claim.Lease, Traceparent: claim.Traceparent, MaxOutputBytes: claim.MaxOutputBytes, loop: l}
 	began := time.Now()
 	success, err := t.handle(stop, claim.LeaseTerms)
 

@@ -18,6 +18,8 @@ type Task struct {
 	Lease string
 	// Traceparent is the W3C trace context of the job's submission, or empty.
 	Traceparent string
+	// MaxOutputBytes is the largest output that the server takes, or 0 if it has not said.
+	MaxOutputBytes int64
 
 	loop *loop
 	// output goes with the success.

@@ -16,6 +16,8 @@ type Claim struct {
 	Lease string `json:"lease" doc:"The bearer token of the /v1/lease routes."`
 	// Traceparent is the W3C trace context of the job's submission, if it had one.
 	Traceparent string `json:"traceparent,omitempty" doc:"The trace of the job's submission, for the worker's own spans."`
+	// MaxOutputBytes is the server's --max-file-size.
+	MaxOutputBytes int64 `json:"max_output_bytes" doc:"The largest output that the server takes, so that a worker can stop early."`
 	LeaseTerms
 }
 

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/wire"
 )
 
 type call = httpio.Call
@@ -88,6 +89,12 @@ func handle[In, Out any](a *api, r route, serve func(*call, In) (Out, error)) {
 		r.status = http.StatusOK
 	}
 	a.raw(r, func(c *call) (err error) {
+		if r.access == byLease && c.MayBeLarge() { // only a real worker may draw on the workers' share of memory
+			if _, err := a.Jobs.Watch(c.Context(), c.Token(), 0); err != nil {
+				return err
+			}
+			c.Who.Role = wire.RoleWorker
+		}
 		var in In
 		if r.query != nil {
 			err = httpio.ReadQuery(c, &in)

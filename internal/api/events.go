@@ -1,12 +1,10 @@
 package api
 
 import (
-	"errors"
 	"net/http"
 	"reflect"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ringback-dev/ringback/internal/httpio"
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -35,12 +33,12 @@ func (a *api) events() {
 
 func (a *api) publishBatch() func(*call) error {
 	limits := a.Config.Limits
-	counting := json.JoinOptions(httpio.Strict, json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ *wire.NewEvent) error {
-		if _, before := dec.StackIndex(dec.StackDepth()); before >= int64(limits.MaxBatchEvents) {
+	counting := json.JoinOptions(httpio.Strict, httpio.CountItems[wire.NewEvent](func(n int) error {
+		if n > limits.MaxBatchEvents {
 			return problem.New(http.StatusRequestEntityTooLarge, "events", "more than the limit of %d events (--max-batch-events)", limits.MaxBatchEvents)
 		}
-		return errors.ErrUnsupported // go on as usual
-	})))
+		return nil
+	}))
 	return func(c *call) error {
 		var batch wire.Batch
 		if err := httpio.ReadJSON(c, &batch, httpio.Limit{Size: limits.MaxBatchSize, Flag: "--max-batch-size"}, counting); err != nil {

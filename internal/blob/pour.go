@@ -11,15 +11,26 @@ import (
 
 const (
 	chunkBytes = 512 << 10
+	// fastPours get such chunks at once. Any more make do with little, since there may be one for each connection.
+	fastPours = 16
 	// syncEvery has the disk write a large file while it arrives, and not only after.
 	syncEvery = 16 << 20
 )
 
 var chunks = sync.Pool{New: func() any { return new([2][chunkBytes]byte) }}
 
+var pouring = make(chan struct{}, fastPours)
+
 // pour copies r to a file and to also. Each takes about as long as reading does,
 // so both get a chunk while the next is read.
 func pour(f *os.File, also io.Writer, r io.Reader) (err error) {
+	select {
+	case pouring <- struct{}{}:
+		defer func() { <-pouring }()
+	default:
+		_, err := io.Copy(io.MultiWriter(f, also), r)
+		return err
+	}
 	buffers := chunks.Get().(*[2][chunkBytes]byte)
 	defer chunks.Put(buffers)
 	// A failed write to the disk is reported to one sync only, so the errors of these count too.

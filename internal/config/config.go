@@ -18,6 +18,8 @@ type Server struct {
 	TLSKey    string `name:"tls-key" placeholder:"FILE" help:"Its private key."`
 	PublicURL string `name:"public-url" placeholder:"URL" help:"Base of the links that Ringback writes."`
 
+	ClientTimeout time.Duration `default:"30s" help:"A client that sends or takes nothing for this long in the middle of a request is cut off."`
+
 	Places        `embed:""`
 	AdminKey      string        `placeholder:"KEY" help:"24 characters or more; made in --data by default."`
 	EncryptionKey string        `placeholder:"KEY" help:"32 characters or more; made in --data by default, and required with --database."`
@@ -73,6 +75,7 @@ type Limits struct {
 	MaxAnswerKept   Size `default:"2KiB" help:"What is kept of it."`
 	MaxConnections  int  `default:"2048" help:"Webhook requests under way to receivers that answer; others get four times as many."`
 	MaxDeliveryHeld Size `name:"max-delivery-memory" default:"32MiB" help:"Event data held in memory for sending."`
+	MaxRequestsHeld Size `name:"max-request-memory" default:"128MiB" help:"Large request bodies held in memory; one caller gets half."`
 }
 
 // Queue holds the settings of one queue. A zero field takes the server's setting.

@@ -52,6 +52,7 @@ func (s *Server) Validate() error {
 		s.validateEncryptionKey(),
 		s.NATS.validate(),
 		networksErr,
+		positive("client-timeout", s.ClientTimeout),
 		positive("retention", s.Retention),
 		positive("disable-after", s.DisableAfter),
 		positive("workers", s.Workers),
@@ -133,6 +134,7 @@ func (l Limits) validate() error {
 		positive("max-answer-kept", l.MaxAnswerKept),
 		positive("max-connections", l.MaxConnections),
 		positive("max-delivery-memory", l.MaxDeliveryHeld),
+		positive("max-request-memory", l.MaxRequestsHeld),
 	)
 }
 

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -47,13 +46,12 @@ func (r *request) admit() (err error) {
 	return nil
 }
 
-func (r *request) readBody() (string, error) {
-	body, err := r.Stream(r.DataLimit(1))
-	if err != nil {
-		return "", err
-	}
-	text, err := io.ReadAll(body)
-	return string(text), err
+func (r *request) readBody() (text string, err error) {
+	err = r.ReadBody(r.DataLimit(1), func(body []byte) error {
+		text = string(body)
+		return nil
+	})
+	return text, err
 }
 
 // act runs an action. If what was typed or the present state is the trouble, it shows the form's page again.

@@ -55,7 +55,8 @@ func (c *Client) resolve(ctx context.Context, t target) ([]netip.AddrPort, error
 	found := []netip.Addr{t.addr}
 	if !t.addr.IsValid() {
 		var err error
-		if found, err = c.resolver.LookupNetIP(ctx, "ip", t.host); err != nil || len(found) == 0 {
+		lookUp := func() ([]netip.Addr, error) { return c.resolver.LookupNetIP(ctx, "ip", t.host) }
+		if found, err = outlastShortage(ctx, lookUp); err != nil || len(found) == 0 {
 			return nil, lookupFailure(t.host, err)
 		}
 	}
@@ -126,5 +127,9 @@ func (c *Client) connect(ctx context.Context, addr netip.AddrPort) (net.Conn, er
 	if c.proxy != nil {
 		return c.tunnel(ctx, addr)
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", addr.String())
+	return dialTCP(ctx, addr.String())
+}
+
+func dialTCP(ctx context.Context, addr string) (net.Conn, error) {
+	return outlastShortage(ctx, func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", addr) })
 }

@@ -33,7 +33,7 @@ func parseProxy(raw string) (*url.URL, error) {
 // name, which it might resolve to something else. The proxy's own address is
 // the operator's choice and is not checked.
 func (c *Client) tunnel(ctx context.Context, addr netip.AddrPort) (net.Conn, error) {
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", c.proxy.Host)
+	socket, err := dialTCP(ctx, c.proxy.Host)
 	if err != nil {
 		return nil, proxyFailure(err)
 	}

@@ -30,7 +30,7 @@ type URL struct {
 // Its errors never repeat the password or the query.
 func (c *Client) Check(raw string, httpsOnly bool) (*URL, error) {
 	if n := len(strings.TrimSpace(raw)); n > c.maxURLBytes {
-		return nil, fmt.Errorf("the URL is %d bytes long and the limit is %d", n, c.maxURLBytes)
+		return nil, fmt.Errorf("the URL is %d bytes long and the limit is %d (--max-url-size)", n, c.maxURLBytes)
 	}
 	u, err := Parse(raw, httpsOnly)
 	if err != nil {

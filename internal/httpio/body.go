@@ -11,9 +11,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/problem"
 )
 
-// stallTimeout ends a request whose body has stopped coming. A slow but steady one may take as long as it needs.
-const stallTimeout = 30 * time.Second
-
 // Limit is the most that a request's body may hold, and the flag that sets it.
 type Limit struct {
 	Size config.Size
@@ -21,6 +18,8 @@ type Limit struct {
 	Spare int64
 	Flag  string
 }
+
+func (l Limit) bytes() int64 { return int64(l.Size) + l.Spare }
 
 // DataLimit suits a body that holds n values of --max-data-size.
 func (c *Call) DataLimit(n int64) Limit {
@@ -30,7 +29,7 @@ func (c *Call) DataLimit(n int64) Limit {
 
 // Stream returns the request's body. Its errors are refusals that name their cause.
 func (c *Call) Stream(limit Limit) (io.Reader, error) {
-	b := &body{r: c.Body, control: http.NewResponseController(c.W), limit: limit, left: int64(limit.Size) + limit.Spare}
+	b := &body{r: c.Body, control: http.NewResponseController(c.W), timeout: c.router.Config.ClientTimeout, limit: limit, left: limit.bytes()}
 	if c.ContentLength > b.left {
 		return nil, b.tooLarge()
 	}
@@ -46,6 +45,8 @@ func (c *Call) Stream(limit Limit) (io.Reader, error) {
 type body struct {
 	r       io.Reader
 	control *http.ResponseController
+	// timeout ends a body that has stopped coming. A slow but steady one may take as long as it needs.
+	timeout time.Duration
 	limit   Limit
 	left    int64
 	// err stays once set. net/http clears the read deadline at the body's end, and a new one would cut a long poll short.
@@ -60,13 +61,13 @@ func (b *body) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	_ = b.control.SetReadDeadline(time.Now().Add(stallTimeout)) // on a broken connection the read says so
+	_ = b.control.SetReadDeadline(time.Now().Add(b.timeout)) // on a broken connection the read says so
 	n, err = b.r.Read(p)
 	switch b.left -= int64(n); {
 	case b.left < 0:
 		n, b.err = 0, b.tooLarge()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		b.err = problem.New(http.StatusRequestTimeout, "", "no more of the body came for %s; send the request again", stallTimeout)
+		b.err = problem.New(http.StatusRequestTimeout, "", "no more of the body came for %s (--client-timeout); send the request again", b.timeout)
 	case err != nil && !errors.Is(err, io.EOF):
 		b.err = errCutOff
 	default:

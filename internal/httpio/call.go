@@ -41,6 +41,7 @@ type Router struct {
 
 	mux       http.ServeMux
 	wrongKeys *throttle.Buckets
+	memory    memory
 }
 
 // Call is one request and its answer.
@@ -52,6 +53,9 @@ type Call struct {
 	RequestID string
 	router    *Router
 	answer    answer
+	// kept counts the body's bytes in memory, and release is set once room has been taken for them.
+	kept    int64
+	release func()
 }
 
 // Handle serves a pattern to callers with a valid key. An error that serve returns becomes the answer.
@@ -74,6 +78,7 @@ func (rt *Router) HandleOpen(pattern string, serve func(*Call) error) {
 func (rt *Router) Handler() http.Handler {
 	const anything = "/"
 	rt.wrongKeys = throttle.New(rt.Config.Limits.MaxWrongKeys)
+	rt.memory.held, rt.memory.released = map[string]int64{}, make(chan struct{})
 	rt.HandleOpen(anything, func(c *Call) error {
 		var allowed []string
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
@@ -144,9 +149,9 @@ func (c *Call) Problem(err error) *wire.Problem {
 		c.router.Log.Error("a request failed", "request_id", c.RequestID, "route", c.Pattern, "error", err)
 	}
 	switch {
-	case errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		err = problem.New(http.StatusInsufficientStorage, "", "the server's disk is full; try again later")
-	case errors.Is(err, problem.ErrUnavailable), errors.Is(err, syscall.EMFILE), errors.Is(err, context.Canceled):
+	case errors.Is(err, problem.ErrUnavailable), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, context.Canceled):
 		err = problem.New(http.StatusServiceUnavailable, "", "the server cannot reach or write its storage just now; try again")
 	default:
 		err = problem.New(http.StatusInternalServerError, "", "the server failed; its log says why, under the request id %s", c.RequestID)

@@ -2,12 +2,14 @@ package httpio
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/textfile"
@@ -17,23 +19,12 @@ import (
 // Strict refuses a field that the route does not have, since a misspelt one would be dropped unseen.
 var Strict = json.JoinOptions(wire.Options, json.RejectUnknownMembers(true))
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // ReadJSON decodes the body, whatever its Content-Type says. An empty body has no fields.
 func ReadJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
-	body, err := c.Stream(limit)
-	if err != nil {
-		return err
-	}
-	buf := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buf)
-	buf.Reset()
-	// Room is made for what is announced, but not for more than a client could cheaply claim.
-	buf.Grow(int(min(max(c.ContentLength, 0), 1<<20)) + bytes.MinRead)
-	if _, err := buf.ReadFrom(body); err != nil {
-		return err
-	}
-	text := textfile.Decode(buf.Bytes())
+	return c.ReadBody(limit, func(body []byte) error { return decode(textfile.Decode(body), v, options) })
+}
+
+func decode[T any](text []byte, v *T, options json.Options) error {
 	switch string(bytes.TrimSpace(text)) {
 	case "":
 		return nil
@@ -41,6 +32,15 @@ func ReadJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
 		return problem.Invalid(problem.BodyField, "must be an object")
 	}
 	return problem.ExplainJSON(json.Unmarshal(text, v, options), text)
+}
+
+// CountItems returns an option that has check see the number of each T in an array, before
+// it is decoded. A few bytes of JSON make a large struct, so it is too late to count afterwards.
+func CountItems[T any](check func(n int) error) json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ *T) error {
+		_, before := dec.StackIndex(dec.StackDepth())
+		return cmp.Or(check(int(before)+1), errors.ErrUnsupported) // which means: go on as usual
+	}))
 }
 
 var fromQuery = json.JoinOptions(Strict, json.StringifyNumbers(true))

@@ -97,7 +97,11 @@ func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) error {
 	limit := c.DataLimit(1)
-	room := int64(limit.Size) + limit.Spare
+	room := limit.bytes()
+	most := room // of the form in memory: its fields, and its small files
+	if files.Many {
+		most += int64(c.router.Config.Limits.MaxFiles) * job.MaxInline
+	}
 	for fields := 0; ; {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the last boundary is missing
@@ -107,7 +111,7 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 		}
 		name := strings.ToValidUTF8(part.FormName(), "?")
 		if name == files.Name {
-			if err := c.readFile(form, part, files); err != nil {
+			if err := c.readFile(form, part, files, most); err != nil {
 				return err
 			}
 			continue
@@ -115,7 +119,11 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 		if fields++; fields > maxFields {
 			return problem.Malformed("the form has more than %d fields", maxFields)
 		}
-		value, err := io.ReadAll(io.LimitReader(partReader{part}, room+1))
+		content, err := c.whole(io.LimitReader(partReader{part}, room+1), -1, most)
+		if err != nil {
+			return err
+		}
+		value, err := io.ReadAll(content)
 		room -= int64(len(value))
 		value = textfile.Decode(value)
 		switch {
@@ -133,7 +141,7 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 	}
 }
 
-func (c *Call) readFile(form *Form, part *multipart.Part, files FileField) (err error) {
+func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most int64) (err error) {
 	upload, content := Upload{Name: part.FileName()}, io.Reader(partReader{part})
 	if upload.Name == "" {
 		buffered := bufio.NewReader(content)
@@ -158,10 +166,11 @@ func (c *Call) readFile(form *Form, part *multipart.Part, files FileField) (err 
 			return err
 		}
 	}
-	if upload.Staged, err = form.jobs.Stage(files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err == nil {
-		form.Files = append(form.Files, upload)
+	if upload.Staged, err = form.jobs.Stage(files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err != nil {
+		return err
 	}
-	return err
+	form.Files = append(form.Files, upload)
+	return c.keep(upload.InMemory(), most)
 }
 
 // partReader tells the client's faults from those of the disk that the part is copied to.

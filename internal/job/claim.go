@@ -65,7 +65,7 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 		if err != nil {
 			return nil, err
 		}
-		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), Traceparent: j.Trace, LeaseTerms: terms})
+		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), Traceparent: j.Trace, MaxOutputBytes: int64(s.Config.Limits.MaxFileSize), LeaseTerms: terms})
 	}
 	return claims, nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -20,8 +21,8 @@ import (
 )
 
 const (
-	// maxInline is the largest file kept in the database, where it shares the commit's one sync.
-	maxInline = 16 << 10
+	// MaxInline is the largest file kept in the database, where it shares the commit's one sync.
+	MaxInline = 16 << 10
 	// MaxStaging is the longest that a file may wait to be named in a commit. After it, it counts as an orphan.
 	MaxStaging   = 24 * time.Hour
 	maxNameBytes = 255
@@ -37,6 +38,9 @@ type Staged struct {
 	taken bool
 }
 
+// InMemory returns how many of its bytes are.
+func (f *Staged) InMemory() int64 { return int64(len(f.row.Data)) }
+
 // Stage stores what r holds, in constant memory. The caller defers [Service.Discard].
 // field names the file in a refusal. An error of r is returned as it is.
 // Hashing takes longer than storing, and is needed only to tell a repeated submission.
@@ -48,10 +52,10 @@ func (s *Service) Stage(field string, r io.Reader, hashed bool) (*Staged, error)
 		also = hash
 	}
 	r = &limited{r, int64(limit), func() error { return problem.TooLarge(field, limit, "--max-file-size") }}
-	head, err := io.ReadAll(io.LimitReader(r, maxInline+1))
+	head, err := io.ReadAll(io.LimitReader(r, MaxInline+1))
 	switch {
 	case err != nil:
-	case len(head) <= maxInline:
+	case len(head) <= MaxInline:
 		f.row = store.File{Key: inlinePrefix + f.row.Key, Inline: true, Data: head}
 		_, err = also.Write(head)
 	default:
@@ -101,9 +105,10 @@ func attach(tx *store.Tx, f *Staged) (string, error) {
 }
 
 // keepIfUnsure leaves files to the sweep of orphans when a commit has failed, since it may have reached the disk.
+// One that found no room has not, and its files would keep the disk full.
 func keepIfUnsure(err error, files ...*Staged) error {
 	for _, f := range files {
-		if f != nil && errors.Is(err, problem.ErrUnavailable) {
+		if f != nil && errors.Is(err, problem.ErrUnavailable) && !errors.Is(err, syscall.ENOSPC) {
 			f.taken = true
 		}
 	}

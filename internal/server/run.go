@@ -64,7 +64,11 @@ func newStage(ctx context.Context, died func()) *stage {
 func (s *stage) start(name string, run func(context.Context) error) {
 	s.running.Go(func() {
 		defer s.died()
-		if err := run(s.ctx); err != nil {
+		err := run(s.ctx)
+		if err == nil && s.ctx.Err() == nil {
+			err = errors.New("it ended unasked") // a service manager restarts only what fails
+		}
+		if err != nil {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.err = errors.Join(s.err, fmt.Errorf("%s: %w", name, err))

@@ -16,11 +16,8 @@ import (
 )
 
 const (
-	headerTimeout = 15 * time.Second
 	// idleTimeout is over the minute of most load balancers, so that they close first.
-	idleTimeout = 2 * time.Minute
-	// stallTimeout ends an answer of which the client has stopped taking any.
-	stallTimeout = 30 * time.Second
+	idleTimeout  = 2 * time.Minute
 	drainTimeout = 20 * time.Second
 )
 
@@ -33,7 +30,8 @@ type web struct {
 
 func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, error) {
 	w := &web{server: http.Server{
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+		// This bounds the headers, and a body that no handler reads. A handler that does read puts it off as long as more comes.
+		ReadTimeout: cfg.ClientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}
 	scheme := "http://"
@@ -53,7 +51,7 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 	if addr.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	w.listener, w.url = patientListener{l}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
+	w.listener, w.url = patientListener{l, cfg.ClientTimeout}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
 	return w, nil
 }
 
@@ -89,26 +87,32 @@ func (w *web) close() error {
 
 // patientListener gives connections a deadline for each write's progress.
 // [http.Server.WriteTimeout] is for the whole answer, and would end streams and large downloads.
-type patientListener struct{ net.Listener }
+type patientListener struct {
+	net.Listener
+	timeout time.Duration
+}
 
 type halfCloser interface {
 	net.Conn
 	CloseWrite() error
 }
 
-type patientConn struct{ halfCloser }
+type patientConn struct {
+	halfCloser
+	timeout time.Duration
+}
 
 func (l patientListener) Accept() (net.Conn, error) {
 	c, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return patientConn{c.(halfCloser)}, nil
+	return patientConn{c.(halfCloser), l.timeout}, nil
 }
 
 func (c patientConn) Write(p []byte) (written int, err error) {
 	for {
-		_ = c.SetWriteDeadline(time.Now().Add(stallTimeout)) // on a closed connection the write says so
+		_ = c.SetWriteDeadline(time.Now().Add(c.timeout)) // on a closed connection the write says so
 		n, err := c.halfCloser.Write(p[written:])
 		if written += n; n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err

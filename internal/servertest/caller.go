@@ -120,3 +120,6 @@ func Decode[T any](a Answer) (v T) {
 	}
 	return v
 }
+
+// NewCaller is for a server in another process.
+func NewCaller(t testing.TB, url, key string) Caller { return Caller{Key: key, t: t, url: &url} }

@@ -20,6 +20,13 @@ func latestFormat() int64 {
 	return int64(len(files))
 }
 
+func checkFormat(stored int64) error {
+	if known := latestFormat(); stored > known {
+		return fmt.Errorf("a newer Ringback wrote it (format %d; this one reads up to %d): run that release or a later one", stored, known)
+	}
+	return nil
+}
+
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder, table string) error {
 	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {
@@ -29,12 +36,12 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder, tab
 	if err != nil {
 		return err
 	}
-	stored, known, err := provider.GetVersions(ctx)
+	stored, _, err := provider.GetVersions(ctx)
 	if err != nil {
 		return err
 	}
-	if stored > known {
-		return fmt.Errorf("a newer Ringback wrote it (format %d; this one reads up to %d): run that release or a later one", stored, known)
+	if err := checkFormat(stored); err != nil {
+		return err
 	}
 	_, err = provider.Up(ctx)
 	return err

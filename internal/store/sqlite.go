@@ -52,6 +52,9 @@ func openSQLite(ctx context.Context, path string) (*sqliteFile, error) {
 	if err := f.Close(); err != nil {
 		return nil, err
 	}
+	if err := refuseNewer(ctx, path); err != nil {
+		return nil, err
+	}
 	// In WAL mode only FULL syncs the log at each commit, and on macOS only fullfsync reaches the disk.
 	db := new(sqliteFile)
 	db.writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
@@ -68,8 +71,24 @@ func openSQLite(ctx context.Context, path string) (*sqliteFile, error) {
 	return db, nil
 }
 
+// refuseNewer looks without the right to write, since even closing a connection that has it folds the log into the file.
+func refuseNewer(ctx context.Context, path string) error {
+	db, err := connectWith(path, 1, url.Values{"mode": {"ro"}})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var stored int64
+	_ = db.QueryRowContext(ctx, "SELECT max(version_id) FROM "+goose.DefaultTablename).Scan(&stored) // a new file has none; other trouble comes up again
+	return checkFormat(stored)
+}
+
 func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
-	params := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)")}
+	return connectWith(path, connections, url.Values{"_pragma": pragmas})
+}
+
+func connectWith(path string, connections int, params url.Values) (*sql.DB, error) {
+	params.Add("_pragma", "busy_timeout(10000)")
 	file := url.URL{Path: filepath.ToSlash(path)}
 	db, err := sql.Open("sqlite", "file:"+file.EscapedPath()+"?"+params.Encode())
 	if err != nil {
@@ -85,13 +104,13 @@ func (db *sqliteFile) read(ctx context.Context, r request) error {
 	if !ok {
 		fresh, err := db.readers.PrepareContext(ctx, r.query)
 		if err != nil {
-			return err
+			return explainSQLite(err)
 		}
 		if stmt, ok = db.prepared.LoadOrStore(r.query, fresh); ok {
 			defer fresh.Close()
 		}
 	}
-	return runPrepared(ctx, stmt.(*sql.Stmt), r)
+	return explainSQLite(runPrepared(ctx, stmt.(*sql.Stmt), r))
 }
 
 func runPrepared(ctx context.Context, stmt *sql.Stmt, r request) error {

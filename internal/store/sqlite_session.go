@@ -30,7 +30,7 @@ func (c *sqliteSession) queue(r request) (err error) {
 		}
 		c.prepared[r.query] = stmt
 	}
-	return runPrepared(context.Background(), stmt, r)
+	return explainSQLite(runPrepared(context.Background(), stmt, r))
 }
 
 func (*sqliteSession) sync() error { return nil }

@@ -11,6 +11,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,20 +26,23 @@ const (
 	// exitRetry is EX_TEMPFAIL of sysexits.h.
 	exitRetry = 75
 	// resultRead only bounds memory; the server holds the real limit.
-	resultRead  = 64 << 20
-	messageRead = 2 << 10
+	resultRead    = 64 << 20
+	messageRead   = 2 << 10
+	shortagePause = time.Second
 	// defaultMessage tells a customer nothing of the operator's machine.
 	defaultMessage = "the job could not be processed"
 )
 
 // handle is the queue's [client.Handler].
 func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, error) {
-	run := &run{runner: r, task: t, files: files{dir: r.space.nextPath(), jobInput: r.space.noInput()}}
-	run.stdout.files = &run.files
-	defer run.files.remove()
-	defer run.stdout.close()
-
-	success, err := run.do(ctx)
+	run, success, err := r.try(ctx, t)
+	if shortage(err) {
+		// To report it would use up the runs of every queued job in a moment.
+		r.log.Warn("a job waits, within its time limit, for what this machine lacks", "job", t.Job.ID, "error", err)
+	}
+	for shortage(err) && !await(ctx.Done(), shortagePause) {
+		run, success, err = r.try(ctx, t)
+	}
 	if err == nil {
 		success.Logs = run.logs.String()
 		return success, nil
@@ -47,7 +52,7 @@ func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, erro
 		if client.Status(err) != 0 {
 			return wire.Success{}, err
 		}
-		// The trouble is this machine's, such as a full disk, so another run may do better.
+		// The trouble is this machine's, such as a program that is gone, so another run may do better.
 		failure = &client.Failure{Message: defaultMessage, Retry: true}
 		if ctx.Err() == nil {
 			run.note("%v", err)
@@ -55,6 +60,19 @@ func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, erro
 	}
 	failure.Logs = run.logs.String()
 	return wire.Success{}, failure
+}
+
+func (r *runner) try(ctx context.Context, t *client.Task) (*run, wire.Success, error) {
+	run := &run{runner: r, task: t, files: files{dir: r.space.nextPath(), jobInput: r.space.noInput()}}
+	run.stdout.files = &run.files
+	defer run.files.remove()
+	defer run.stdout.close()
+	success, err := run.do(ctx)
+	return run, success, err
+}
+
+func shortage(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 // run is one run of the command.
@@ -73,12 +91,19 @@ func (r *run) do(ctx context.Context) (wire.Success, error) {
 	if err := r.files.prepare(ctx, r.task, r.command); err != nil {
 		return wire.Success{}, err
 	}
-	var stdout io.Writer = &r.stdout
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	if len(r.command.uses) > 0 {
+		go r.watchSizes(running, abort)
+	}
+	var stdout io.Writer = &cappedOutput{run: r, abort: abort}
 	if r.command.uses[outputFile] {
 		stdout = nil // It is no output, so it joins the logs.
 	}
-	state, err := execute(ctx, r.cmd(r.task, &r.files), stdout, &r.logs)
+	state, err := execute(running, r.cmd(r.task, &r.files), stdout, &r.logs)
 	switch {
+	case running.Err() != nil && ctx.Err() == nil:
+		return wire.Success{}, context.Cause(running)
 	case err != nil:
 		return wire.Success{}, err
 	case !state.Success():

@@ -4,6 +4,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -58,6 +59,7 @@ func Run(ctx context.Context, q client.Queue, o Options) error {
 		env:      environment(o.Env, space.bin, o.URL),
 		messages: o.Errors,
 		space:    space,
+		log:      cmp.Or(o.Log, slog.Default()),
 	}
 	return client.Worker{Queue: q, Name: o.Name, Slots: o.Workers, Handler: r.handle, Log: o.Log}.Run(ctx)
 }
@@ -68,6 +70,7 @@ type runner struct {
 	env      []string
 	messages map[int]string
 	space    *workspace
+	log      *slog.Logger
 }
 
 func (r *runner) cmd(t *client.Task, f *files) *exec.Cmd {

@@ -1,7 +1,10 @@
 package accessful
 
 import (
+	"cmp"
 	"net/http"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/ringback-dev/ringback/internal/httpio"
 	"github.com/ringback-dev/ringback/internal/job"
@@ -9,13 +12,15 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
+type listedFile struct {
+	URL      string `json:"url"`
+	Filename string `json:"filename"`
+}
+
 type urlList struct {
-	Files []struct {
-		URL      string `json:"url"`
-		Filename string `json:"filename"`
-	} `json:"files"`
-	CallbackURL string `json:"callbackUrl"`
-	Secret      string `json:"hmacSignature"`
+	Files       []listedFile `json:"files"`
+	CallbackURL string       `json:"callbackUrl"`
+	Secret      string       `json:"hmacSignature"`
 }
 
 type acceptedURL struct {
@@ -41,14 +46,16 @@ func (r routes) uploadByURL(c *httpio.Call) error {
 
 func (r routes) makeCasesByURL(c *httpio.Call) (answer urlListAnswer, err error) {
 	var list urlList
-	if err := httpio.ReadJSON(c, &list, c.DataLimit(4), wire.Options); err != nil {
-		return answer, err
+	var tooMany error
+	counting := httpio.CountItems[listedFile](func(n int) error {
+		tooMany = c.CheckFileCount("files", n)
+		return tooMany
+	})
+	if err := httpio.ReadJSON(c, &list, c.DataLimit(4), json.JoinOptions(wire.Options, counting)); err != nil {
+		return answer, cmp.Or(tooMany, err)
 	}
 	if len(list.Files) == 0 {
 		return answer, problem.Invalid("files", "required: one {url, filename} or more")
-	}
-	if err := c.CheckFileCount("files", len(list.Files)); err != nil {
-		return answer, err
 	}
 	common, err := r.newCase(c, list.CallbackURL, list.Secret)
 	if err != nil {
