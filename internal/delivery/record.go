@@ -86,10 +86,11 @@ func (d *dispatcher) record(ctx context.Context, drained <-chan struct{}) error 
 	}
 }
 
-// scopeOf names the accounts that a failure may change or raise an alert in.
+// scopeOf names the accounts that a failure may change or raise an alert in, and those
+// of retries, which a replay on another node reads and then writes. It leaves first attempts alone.
 func scopeOf(tasks []*task) (scope store.Scope) {
 	for _, t := range tasks {
-		if t.outcome.Status != wire.DeliverySucceeded {
+		if t.outcome.Status != wire.DeliverySucceeded || t.Due != store.InLine {
 			scope.Accounts = append(scope.Accounts, t.Account)
 		}
 		if t.outcome.Status == wire.DeliveryAbandoned {

@@ -139,6 +139,11 @@ func (c *postgresSession) sync() error {
 		c.broken = true
 		return fmt.Errorf("%w: %w", errAway, err)
 	}
+	// A success is recorded without its account's lock, so two nodes can still meet on rows.
+	const deadlockDetected = "40P01"
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == deadlockDetected {
+		return errContended
+	}
 	return err
 }
 
