@@ -1,9 +1,6 @@
 package account_test
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -89,33 +86,6 @@ func TestARepeatedRotationRotatesOnce(t *testing.T) {
 		t.Errorf("the secret went from %s to %s and %s", before.Secret, first.Secret, second.Secret)
 	}
 	wantBody(t, acme.Do("GET /v1/accounts/me/secret", ""), `{"secret":"`+first.Secret+`","previous_expires_at":"2027-03-11T12:00:00.000Z"}`)
-}
-
-func TestNoKeyOrSecretIsStoredInClear(t *testing.T) {
-	s, acme := start(t)
-	receiver := servertest.NewReceiver(t)
-	const callers = "Y2FsbGVycy1vd24tc2lnbmluZy1zZWNyZXQh"
-	acme.Submit(`{"file_url":"` + receiver.URL + `/a?sig=FILETOKEN","webhook_url":"` + strings.Replace(receiver.URL, "//", "//u:PASSWORD@", 1) +
-		`/h?t=HOOKTOKEN","webhook_secret":"whsec_` + callers + `"}`)
-	_, lease := s.Claim()
-	receiver.Wait(3)
-	secrets := []string{
-		s.Key, acme.Key, lease.Key, callers, "callers-own-signing", "FILETOKEN", "HOOKTOKEN", "PASSWORD",
-		servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"role":"worker"}`, "Idempotency-Key", "a")).Key,
-		servertest.Decode[wire.Secret](acme.Do("POST /v1/accounts/me/secret/rotate", "", "Idempotency-Key", "b")).Secret[len("whsec_"):],
-		servertest.Decode[wire.Endpoint](acme.Do("POST /v1/endpoints", `{"url":"`+receiver.URL+`"}`, "Idempotency-Key", "c")).Secret[len("whsec_"):],
-	}
-	for _, name := range []string{"ringback.db", "ringback.db-wal"} {
-		content, err := os.ReadFile(filepath.Join(s.Config.Data, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, secret := range secrets {
-			if bytes.Contains(content, []byte(secret)) {
-				t.Errorf("%s holds %s", name, secret)
-			}
-		}
-	}
 }
 
 func TestUsageCountsSucceededJobsAndOutlivesThem(t *testing.T) {

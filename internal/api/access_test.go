@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/servertest"
 	"github.com/ringback-dev/ringback/wire"
@@ -12,10 +13,10 @@ import (
 
 const accessful = "/api/v1/upload-service"
 
-// allRoutes returns the routes of the OpenAPI document and those of the vendors.
+// allRoutes returns the routes of the OpenAPI document, the profiler's and those of the vendors.
 func allRoutes(s *servertest.Server) []string {
 	routes := []string{
-		"POST /v1/analyses", "GET /v1/analyses/{id}", "POST " + accessful + "/pdf/upload", "POST " + accessful + "/pdf/upload-by-url-list",
+		"GET /debug/pprof/heap", "POST /v1/analyses", "GET /v1/analyses/{id}", "POST " + accessful + "/pdf/upload", "POST " + accessful + "/pdf/upload-by-url-list",
 		"GET " + accessful + "/job-status/{id}", "GET " + accessful + "/download/{id}", "DELETE " + accessful + "/delete/{id}",
 	}
 	for path, methods := range servertest.Decode[openAPI](s.Do("GET /openapi.json", "")).Paths {
@@ -30,7 +31,7 @@ func allRoutes(s *servertest.Server) []string {
 var (
 	openRoutes  = regexp.MustCompile(`/healthz|/readyz`)
 	leaseRoutes = regexp.MustCompile(`/v1/lease`)
-	adminRoutes = regexp.MustCompile(`/metrics|/v1/rejections|/v1/keys|/v1/queues|POST /v1/events|(PUT|DELETE) /v1/event-types`)
+	adminRoutes = regexp.MustCompile(`/metrics|/debug/pprof|/v1/rejections|/v1/keys|/v1/queues|POST /v1/events|(PUT|DELETE) /v1/event-types`)
 )
 
 // A new route is covered as soon as it is declared, and fails here until it guards its data.
@@ -45,6 +46,15 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	owner.Submit(`{}`)
 	_, lease := worker.Claim()
 	delivery := servertest.Decode[wire.List[wire.Delivery]](owner.Do("GET /v1/deliveries", "")).Data[0]
+	revoked := servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"role":"admin"}`))
+	expired := servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"role":"admin","expires_at":"`+wire.At(s.Clock.Now().Add(time.Millisecond)).String()+`"}`))
+	for _, key := range []string{revoked.Key, expired.Key} {
+		s.As(key).Do("GET /v1/accounts", "").Want(200) // which puts it in the cache
+	}
+	s.Do("DELETE /v1/keys/"+revoked.ID, "").Want(204)
+	s.Clock.Advance(2 * time.Millisecond)
+	link := servertest.Decode[wire.PortalLink](owner.Do("POST /v1/accounts/me/portal-links", `{}`)).URL
+	portalToken := link[strings.LastIndexAny(link, "/=#")+1:]
 	const since = `{"since":"2027-01-01"}`
 	s.Do("PUT /v1/event-types/a.b", `{}`).Want(200)
 	ids := map[string]string{
@@ -87,7 +97,11 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 		case strings.HasPrefix(route, "GET") && !strings.HasSuffix(route, "/public-key"):
 			want["the owner"], want["the admin"] = 200, 200
 		}
+		for _, who := range []string{"a revoked key", "an expired key", "a portal token"} {
+			want[who] = want["no key"]
+		}
 		callers := map[string]servertest.Caller{
+			"a revoked key": s.As(revoked.Key), "an expired key": s.As(expired.Key), "a portal token": s.As(portalToken),
 			"no key": s.As(""), "a wrong key": s.As("rb_account_wrong"), "a lease": lease, "a worker": worker,
 			"a stranger": stranger, "the owner": owner, "the admin": s.Caller,
 		}

@@ -45,11 +45,25 @@ func (s *Service) send(t *task, now time.Time) (answer egress.Answer) {
 	if parent := span.Traceparent(); parent != "" && !slices.ContainsFunc(req.Headers, isTraceparent) {
 		req.Headers = append(req.Headers, egress.Header{Name: telemetry.Header, Value: parent})
 	}
-	answer = s.Egress.Post(req)
+	if answer = s.Egress.Post(req); answer.Excerpt != "" || answer.Error != "" {
+		answer.Conceal(t.to.secretsSent(token)...)
+	}
 	if token != nil && answer.Status == http.StatusUnauthorized {
 		t.to.tokens.forget(token)
 	}
 	return answer
+}
+
+// secretsSent returns what a request carries that must not reach the log.
+func (to *destination) secretsSent(token *oauth2.Token) []string {
+	secrets := to.url.Secrets()
+	for _, h := range to.headers {
+		secrets = append(secrets, h.Value[strings.LastIndexByte(h.Value, ' ')+1:]) // without a scheme such as Bearer
+	}
+	if token != nil {
+		secrets = append(secrets, token.AccessToken)
+	}
+	return secrets
 }
 
 func isTraceparent(h egress.Header) bool { return strings.EqualFold(h.Name, telemetry.Header) }

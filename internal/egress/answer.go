@@ -21,6 +21,18 @@ type Answer struct {
 	TimedOut   bool   // no status came in time
 }
 
+// minSecretBytes spares the short values, such as the 2 of ?v=2, that any text may hold.
+const minSecretBytes = 8
+
+// Conceal masks the secrets that the answer repeats, as error pages and test receivers do.
+func (a *Answer) Conceal(secrets ...string) {
+	for _, secret := range secrets {
+		if len(secret) >= minSecretBytes {
+			a.Excerpt, a.Error = strings.ReplaceAll(a.Excerpt, secret, mask), strings.ReplaceAll(a.Error, secret, mask)
+		}
+	}
+}
+
 func failed(err error) Answer {
 	return Answer{Error: Explain(err), TimedOut: isTimeout(err)}
 }

@@ -86,6 +86,24 @@ func (u *URL) Redacted() string { return redact(u.raw) }
 // String is Redacted, so that printing a URL by mistake gives nothing away.
 func (u *URL) String() string { return u.Redacted() }
 
+// Secrets returns what a request to the URL tells its receiver and nobody else:
+// the credentials, as they are sent and decoded, and the query's values.
+func (u *URL) Secrets() (secrets []string) {
+	if encoded, ok := strings.CutPrefix(u.authorization, "Basic "); ok {
+		decoded, _ := base64.StdEncoding.DecodeString(encoded) // basicAuth made it
+		user, password, _ := strings.Cut(string(decoded), ":")
+		secrets = append(secrets, encoded, cmp.Or(password, user))
+	}
+	if _, query, ok := strings.Cut(u.requestURI, "?"); ok {
+		for pair := range strings.SplitSeq(query, "&") {
+			_, value := splitPair(pair)
+			decoded, _ := url.QueryUnescape(value) // what cannot be decoded cannot come back so
+			secrets = append(secrets, value, decoded)
+		}
+	}
+	return secrets
+}
+
 // Origin returns the scheme, host and port in one canonical spelling.
 func (u *URL) Origin() string { return u.origin }
 
@@ -145,12 +163,16 @@ func redact(raw string) string {
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		// With no value, or only base64 padding, the name is itself the token.
-		if name, value, _ := strings.Cut(pair, "="); strings.Trim(value, "=") != "" {
-			pairs[i] = name + "=" + mask
-		} else {
-			pairs[i] = mask
-		}
+		label, _ := splitPair(pair)
+		pairs[i] = label + mask
 	}
 	return base + "?" + strings.Join(pairs, "&")
+}
+
+// splitPair cuts a query's pair after its "=". With no value, or only base64 padding, the name is itself the token.
+func splitPair(pair string) (label, secret string) {
+	if name, value, _ := strings.Cut(pair, "="); strings.Trim(value, "=") != "" {
+		return pair[:len(name)+1], value
+	}
+	return "", pair
 }
