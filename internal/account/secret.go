@@ -38,6 +38,9 @@ func CheckSecret(field, secret string, c *contract.Contract) error {
 	if err != nil {
 		return problem.Invalid(field, "%v", err)
 	}
+	if err := c.CheckStrength(key); err != nil {
+		return problem.Invalid(field, "%v", err)
+	}
 	if _, ok := key.Public(); !ok && strings.HasPrefix(secret, ed25519Prefix) {
 		return problem.Invalid(field, "the contract %s has no ed25519 signature; use an HMAC secret", c.Name)
 	}

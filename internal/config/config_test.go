@@ -109,6 +109,11 @@ env = ["TOKEN"]
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
+	for _, text := range []string{"# caf\xe9\n" + clean, strings.Join(strings.Split(clean, ""), "\x00")} {
+		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), "line 1 is not UTF-8") {
+			t.Errorf("%.20q gives %v", text, err)
+		}
+	}
 }
 
 func TestFileMistakes(t *testing.T) {

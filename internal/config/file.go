@@ -56,6 +56,9 @@ func ReadFile(path string) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("--config: %w", err)
 	}
+	if err := textfile.Misencoded(text); err != nil {
+		return File{}, fmt.Errorf("%s: %w", path, err)
+	}
 	file, err := parseFile(text)
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := at.Position()

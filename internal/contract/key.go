@@ -67,6 +67,19 @@ func (c *Contract) Key(secret string) (*Key, error) {
 	return &Key{secret: decoded}, nil
 }
 
+// minWhsecBytes is the least that Standard Webhooks allows. Its most, 64, is not enforced:
+// Svix gives out longer ones, and HMAC takes any length.
+const minWhsecBytes = 24
+
+// CheckStrength refuses a key that is too short to be taken on. One that is
+// stored already still signs, as the official libraries verify with any.
+func (c *Contract) CheckStrength(k *Key) error {
+	if c.secretForm == formWhsec && k.private == nil && len(k.secret) < minWhsecBytes {
+		return fmt.Errorf(`the secret must be whsec_ followed by the base64 of %d bytes or more; make one with: echo "whsec_$(openssl rand -base64 32)"`, minWhsecBytes)
+	}
+	return nil
+}
+
 func (c *Contract) allowsEd25519() bool {
 	return !slices.ContainsFunc(c.signatures, func(s signature) bool { return s.ed25519Prefix == nil })
 }

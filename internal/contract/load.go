@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ func (l *loader) add(name, path string, text []byte) error {
 	f := &file{path: path, text: textfile.Decode(text), own: new(node)}
 	root, err := parseTOML(f.text)
 	if err != nil {
-		return err
+		return cmp.Or(textfile.Misencoded(f.text), err)
 	}
 	for _, m := range root.members {
 		switch m.key {

@@ -67,6 +67,11 @@ func TestHowAFileIsSavedDoesNotChangeTheContract(t *testing.T) {
 			t.Errorf("%q has another id", saved)
 		}
 	}
+	for _, saved := range []string{"# caf\xe9\n" + clean, utf16.String()} {
+		if err := must(newLoader()).add("a", "a.toml", []byte(saved)); err == nil || !strings.Contains(err.Error(), "line 1 is not UTF-8") {
+			t.Errorf("%q gives %v", saved, err)
+		}
+	}
 	if compileTOML(t, clean+"body.more = 1").ID() == want {
 		t.Error("an edit kept the id")
 	}

@@ -55,7 +55,7 @@ func TestTheLogSaysWhatAReceiverAnswered(t *testing.T) {
 		"a redirect": {func(w http.ResponseWriter, _ <-chan struct{}) {
 			w.Header().Set("Location", "/moved")
 			w.WriteHeader(http.StatusFound)
-		}, "retrying", "/moved"},
+		}, "retrying", "302 Found with Location /moved"},
 		"bytes that are not text": {func(w http.ResponseWriter, _ <-chan struct{}) { _, _ = w.Write([]byte("ok\xff\x00\x8b")) }, "succeeded", "ok"},
 		"gzip": {func(w http.ResponseWriter, _ <-chan struct{}) {
 			w.Header().Set("Content-Encoding", "gzip")

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ringback-dev/ringback/internal/textfile"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -52,6 +53,9 @@ func CheckJSON(field string, text []byte) error {
 }
 
 func syntaxCause(err *jsontext.SyntacticError, text []byte) string {
+	if err := textfile.Misencoded(text); err != nil {
+		return err.Error()
+	}
 	before := text[:min(int(err.ByteOffset), len(text))]
 	cause := err.Err
 	if errors.Is(cause, io.ErrUnexpectedEOF) {

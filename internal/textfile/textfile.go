@@ -4,7 +4,9 @@ package textfile
 
 import (
 	"bytes"
+	"fmt"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,6 +29,18 @@ func Decode(b []byte) []byte {
 		return b // the caller's parser says where it is wrong
 	}
 	return text
+}
+
+// Misencoded says where decoded text is still not UTF-8, which a parser would call a stray character. It is nil for text that is.
+func Misencoded(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		// UTF-16 with no mark is valid UTF-8, but half of it is NULs.
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return fmt.Errorf("line %d is not UTF-8 text; save it as UTF-8", number)
+		}
+	}
+	return nil
 }
 
 func marked(b []byte) bool {
