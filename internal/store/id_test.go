@@ -28,3 +28,19 @@ func TestForeignTextIsNoID(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTextNamesOnlyTheRowWhoseIDItSpells(f *testing.F) {
+	own := ID{Seq: 1_800_000_000_123_456_789, Salt: 42}.String()
+	for _, seed := range []string{own, strings.ToUpper(own), " " + own + "\n", own[:35], "ffffffff-ffff-7fff-bfff-ffffffffffff", "00000000-0000-7000-8000-000000000000"} {
+		f.Add(seed, int64(1), int64(0))
+	}
+	f.Fuzz(func(t *testing.T, text string, seq, salt int64) {
+		digits := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "-", "")) }
+		if id := ParseID(text); id != noID && (id.Seq <= 0 || !strings.Contains(digits(text), digits(id.String()))) {
+			t.Errorf("%q names %s", text, id)
+		}
+		if id := (ID{Seq: max(seq, 1), Salt: salt & (1<<saltBits - 1)}); ParseID(id.String()) != id {
+			t.Errorf("%+v reads back as %+v", id, ParseID(id.String()))
+		}
+	})
+}
