@@ -1,6 +1,7 @@
 package httpio
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"net/netip"
 	"time"
@@ -9,6 +10,7 @@ import (
 )
 
 // holdBack delays a 429, so that a caller who ignores it costs one request a second for each connection.
+// Up to as much again is added by chance, or a flood's connections would all come back in one burst.
 const holdBack = time.Second
 
 // Admit takes the result of authenticating c.Who, and refuses a caller who comes too often.
@@ -27,7 +29,7 @@ func (c *Call) Admit(authentication error) error {
 		}
 	}
 	select {
-	case <-time.After(holdBack):
+	case <-time.After(holdBack + rand.N(holdBack)):
 	case <-c.Context().Done():
 	}
 	return refusal

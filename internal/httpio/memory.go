@@ -57,8 +57,7 @@ func (c *Call) keep(n, most int64) error {
 		most = min(most, c.ContentLength)
 	}
 	cfg, caller := c.router.Config, string(c.Who.Role)+" "+c.Who.Account // all who have shown no key are one
-	// Half the client's time, since HTTP/2 does not let a read deadline that has passed be put off.
-	patience := time.After(cfg.ClientTimeout / 2)
+	patience := time.After(cfg.ClientTimeout)
 	for {
 		refused := c.router.memory.take(caller, most, int64(cfg.Limits.MaxRequestsHeld))
 		if refused == nil {

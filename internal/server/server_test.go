@@ -98,7 +98,9 @@ func TestTheAdminKeyLastsUntilASettingReplacesIt(t *testing.T) {
 
 func TestACertificateServesHTTPS(t *testing.T) {
 	t.Parallel()
-	lender := httptest.NewTLSServer(nil) // has a certificate for loopback, and a client that trusts it
+	lender := httptest.NewUnstartedServer(nil) // has a certificate for loopback, and a client that trusts it
+	lender.EnableHTTP2 = true
+	lender.StartTLS()
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	must(t, err)
@@ -109,8 +111,8 @@ func TestACertificateServesHTTPS(t *testing.T) {
 	resp, err := lender.Client().Get(s.URL() + "/readyz")
 	must(t, err)
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK || resp.TLS == nil {
-		t.Errorf("%s answered %d, over TLS: %t", s.URL(), resp.StatusCode, resp.TLS != nil)
+	if resp.StatusCode != http.StatusOK || resp.TLS == nil || resp.ProtoMajor != 1 {
+		t.Errorf("%s answered %s %d, over TLS: %t", s.URL(), resp.Proto, resp.StatusCode, resp.TLS != nil)
 	}
 }
 

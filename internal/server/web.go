@@ -34,6 +34,9 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 		ReadTimeout: cfg.ClientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}
+	// A client of HTTP/2 can stall an answer while its connection goes on, where no deadline here would see it.
+	w.server.Protocols = new(http.Protocols)
+	w.server.Protocols.SetHTTP1(true)
 	scheme := "http://"
 	if cfg.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(cfg.TLSCert, cfg.TLSKey)
