@@ -3,6 +3,7 @@
 //
 //	go run ./bench              # everything
 //	go run ./bench single batch # some parts
+//	go run ./bench soak         # 20 minutes of steady load, which runs only when named
 //
 // All traffic stays on loopback. It reads memory from /proc, and so needs Linux.
 package main
@@ -33,6 +34,9 @@ type part struct {
 	run  func(*bench)
 }
 
+// onRequest is the part that is too long to run unless it is named.
+const onRequest = "soak"
+
 var parts = []part{
 	{"single", (*bench).single},
 	{"batch", (*bench).batches},
@@ -52,6 +56,9 @@ var parts = []part{
 	{"queue", (*bench).longQueue},
 	{"file", (*bench).largeFile},
 	{"cli", (*bench).commandLine},
+	{"flood", (*bench).flood},
+	{"growth", (*bench).growth},
+	{onRequest, (*bench).soak},
 }
 
 // bench is one run.
@@ -75,12 +82,13 @@ func main() {
 			log.Fatalf("no part %q; the parts are %s", name, strings.Join(names, ", "))
 		}
 	}
-	if err := run(flag.Args()); err != nil {
+	if err := attempt(func() { run(flag.Args()) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(chosen []string) (err error) {
+// attempt returns the failure that ends f, if one does.
+func attempt(f func()) (err error) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
@@ -90,6 +98,11 @@ func run(chosen []string) (err error) {
 			panic(p)
 		}
 	}()
+	f()
+	return nil
+}
+
+func run(chosen []string) {
 	b := &bench{dir: must(os.MkdirTemp(*workDir, "ringback-bench-"))}
 	defer os.RemoveAll(b.dir)
 	if *binary == "" {
@@ -99,11 +112,10 @@ func run(chosen []string) (err error) {
 	b.receiver = newReceiver()
 	b.describeMachine()
 	for _, p := range parts {
-		if len(chosen) == 0 || slices.Contains(chosen, p.name) {
+		if len(chosen) == 0 && p.name != onRequest || slices.Contains(chosen, p.name) {
 			p.run(b)
 		}
 	}
-	return nil
 }
 
 // failure ends the run, after the deferred calls have stopped the servers.

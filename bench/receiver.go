@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http/httptest"
 	"sync/atomic"
@@ -27,7 +28,8 @@ const (
 	slowAnswer  = 100 * time.Millisecond
 )
 
-// receiver answers 200: at /slow after a wait, and at /hang never. /refuse answers 410.
+// receiver answers 200: at /slow after a wait, and at /hang never. /refuse answers 410, and /fail 500.
+// /flaky fails one request in three, and hangs on one in two hundred.
 type receiver struct {
 	url, tlsURL string
 	// root is the PEM that tlsURL's certificate is trusted by.
@@ -61,12 +63,15 @@ func (r *receiver) serve(c net.Conn) {
 	var m message
 	for reader := bufio.NewReader(c); m.read(reader) == nil; {
 		answer := ok
-		switch path := m.head[len("POST "):]; {
-		case bytes.HasPrefix(path, []byte("/hang")):
+		path := m.head[len("POST "):]
+		switch flaky := bytes.HasPrefix(path, []byte("/flaky")); {
+		case bytes.HasPrefix(path, []byte("/hang")), flaky && rand.IntN(200) == 0:
 			_, _ = io.Copy(io.Discard, reader) // until the sender gives up
 			return
 		case bytes.HasPrefix(path, []byte("/refuse")):
 			answer = []byte("HTTP/1.1 410 Gone\r\nContent-Length: 0\r\n\r\n")
+		case bytes.HasPrefix(path, []byte("/fail")), flaky && rand.IntN(3) == 0:
+			answer = []byte("HTTP/1.1 500 Internal Server Error\r\nContent-Length: 0\r\n\r\n")
 		case bytes.HasPrefix(path, []byte("/slow")):
 			time.Sleep(slowAnswer)
 			fallthrough
