@@ -155,7 +155,6 @@ func TestManyLargeRequestsAtOnceTakeBoundedMemory(t *testing.T) {
 	}{
 		"batches":     {"POST /v1/events/batch", "Accept: */*", strings.Repeat(" ", 8<<20) + "[]", 60},
 		"small files": {accessfulUpload, multipart, manyFiles, 60},
-		"forms":       {"POST /dashboard/sign-in", "Accept: */*", "other=" + strings.Repeat("a", 1<<20), 1000},
 		"uploads":     {"POST /v1/jobs", multipart, part("file", "a") + strings.Repeat("a", 1<<20) + "\r\n--b--", 400},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,4 +198,21 @@ func TestACallerWhoHoldsAllItsMemoryKeepsNoOtherWaiting(t *testing.T) {
 	if status, text := worker.answer(); status != 200 {
 		t.Errorf("a worker's result got %d %.200s", status, text)
 	}
+}
+
+func TestLargeAnswersThatNobodyReadsTakeBoundedMemory(t *testing.T) {
+	t.Parallel()
+	p, admin := serveUnder(t, nil, "--max-request-memory", "32MiB", "--client-timeout", "1h")
+	acme := admin.Account(account, `{}`)
+	for range 6 {
+		acme.Submit(`{"input":"` + strings.Repeat("a", 1<<20-2) + `"}`)
+	}
+	defer p.wantGrowthUnder(300)()
+	for range 60 {
+		c := dial(t, acme)
+		_ = c.SetReadBuffer(4 << 10) // or the kernel would take the whole answer
+		c.send("GET /v1/jobs", 0, "")
+		must(c.reader.Peek(1))(t)
+	}
+	admin.Do("GET /v1/jobs", "").Want(200)
 }

@@ -167,10 +167,15 @@ func TestRunningOutOfDescriptorsRefusesRequestsAndHarmsNothing(t *testing.T) {
 			})
 		}
 		reading.Wait()
-		p.await(`Accept error.*too many open files|waits.*too many open files`)
+		late := dial(t, admin)
+		late.send("GET /healthz", 0, "")
+		p.await(`Accept error.*too many open files`)
 
 		if err := unix.Prlimit(pid, unix.RLIMIT_NOFILE, &usual, nil); err != nil {
 			t.Fatal(err)
+		}
+		if status, text := late.answer(); status != 200 {
+			t.Errorf("a client that came meanwhile got %d %s", status, text)
 		}
 		probe.Upload("POST /v1/jobs", largeFile).Want(202)
 		l.awaitProgress("there were descriptors again", patience)

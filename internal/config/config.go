@@ -75,7 +75,7 @@ type Limits struct {
 	MaxAnswerKept   Size `default:"2KiB" help:"What is kept of it."`
 	MaxConnections  int  `default:"2048" help:"Webhook requests under way to receivers that answer; others get four times as many."`
 	MaxDeliveryHeld Size `name:"max-delivery-memory" default:"32MiB" help:"Event data held in memory for sending."`
-	MaxRequestsHeld Size `name:"max-request-memory" default:"128MiB" help:"Large request bodies held in memory; one caller gets half."`
+	MaxRequestsHeld Size `name:"max-request-memory" default:"128MiB" help:"Large bodies and answers held in memory; one caller gets half."`
 }
 
 // Queue holds the settings of one queue. A zero field takes the server's setting.

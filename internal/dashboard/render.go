@@ -70,6 +70,9 @@ func render[T any](r *request, status int, name string, page T) error {
 	if err := t.Execute(&html, view[T]{f, page}); err != nil {
 		return err
 	}
+	if err := r.KeepAnswer(html.Len()); err != nil {
+		return err
+	}
 	r.W.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "+r.frameAncestors())
 	r.Write("text/html; charset=utf-8", status, html.Bytes())

@@ -80,6 +80,9 @@ func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
 	if err := json.MarshalWrite(buf, &v, wire.Options); err != nil {
 		return err
 	}
+	if err := c.KeepAnswer(buf.Len()); err != nil {
+		return err
+	}
 	buf.WriteByte('\n')
 	c.Write(mediaType, status, buf.Bytes())
 	return nil

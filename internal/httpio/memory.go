@@ -13,7 +13,7 @@ import (
 // freeMemory is what any request may hold without asking, so that small ones never wait for large ones.
 const freeMemory = 64 << 10
 
-// memory shares --max-request-memory among the callers whose bodies are held whole.
+// memory shares --max-request-memory among the callers whose bodies or answers are held whole.
 // A request takes all that it may need at once: those that each held a part could wait on one another for ever.
 type memory struct {
 	mu    sync.Mutex
@@ -56,12 +56,10 @@ func (c *Call) keep(n, most int64) error {
 	if c.ContentLength > 0 {
 		most = min(most, c.ContentLength)
 	}
-	cfg, caller := c.router.Config, string(c.Who.Role)+" "+c.Who.Account // all who have shown no key are one
-	patience := time.After(cfg.ClientTimeout)
+	patience := time.After(c.router.Config.ClientTimeout)
 	for {
-		refused := c.router.memory.take(caller, most, int64(cfg.Limits.MaxRequestsHeld))
+		refused := c.take(most)
 		if refused == nil {
-			c.release = func() { c.router.memory.give(caller, most) }
 			return nil
 		}
 		select {
@@ -69,9 +67,28 @@ func (c *Call) keep(n, most int64) error {
 		case <-c.Context().Done():
 			return c.Context().Err()
 		case <-patience:
-			return problem.New(http.StatusServiceUnavailable, "", "too many large requests are under way (--max-request-memory); try again")
+			return errNoMemory
 		}
 	}
+}
+
+var errNoMemory = problem.New(http.StatusServiceUnavailable, "", "too many large requests are under way (--max-request-memory); try again")
+
+func (c *Call) take(n int64) (refused <-chan struct{}) {
+	caller := string(c.Who.Role) + " " + c.Who.Account // all who have shown no key are one
+	if refused = c.router.memory.take(caller, n, int64(c.router.Config.Limits.MaxRequestsHeld)); refused == nil {
+		c.release = func() { c.router.memory.give(caller, n) }
+	}
+	return refused
+}
+
+// KeepAnswer takes room for a large answer, which a slow client would keep in memory. It does not wait,
+// since the answer is made already, and refuses only a GET, which has changed nothing.
+func (c *Call) KeepAnswer(size int) error {
+	if size >= freeMemory && c.Method == http.MethodGet && c.release == nil && c.take(int64(size)) != nil {
+		return errNoMemory
+	}
+	return nil
 }
 
 // MayBeLarge reports whether the body may need its share of memory.
