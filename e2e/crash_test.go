@@ -35,7 +35,7 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 			s.kill()
 			s.restart()
 			if kill%20 == 0 {
-				l.awaitProgress("20 more kills", 6*patience) // the endpoints with a rate limit catch up slowly
+				l.awaitProgress("20 more kills", 6*patience) // a subject goes one event at a time, and catches up slowly beside the load
 			}
 		}
 		l.stopAndCheck()
