@@ -18,6 +18,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/internal/throwaway"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -38,6 +39,9 @@ type server struct {
 
 func serve(t *testing.T, args ...string) *server {
 	t.Helper()
+	if database := throwaway.ChosenDatabase(t); database != "" {
+		args = append([]string{"--database", database, "--encryption-key", strings.Repeat("e", 32), "--node-lease", "4s"}, args...)
+	}
 	s := &server{args: args}
 	s.launch(t, t.TempDir(), "127.0.0.1:0")
 	must(s.admin.PutAccount(deadline(t), account, wire.AccountChange{}))(t)
