@@ -141,7 +141,7 @@ func TestForwardWaitsForEitherServerAndGivesUpOnlyOnAnswers(t *testing.T) {
 
 func TestForwardGoesOnAfterRetention(t *testing.T) {
 	t.Parallel()
-	s, operator, customer := startServer(t, servertest.FakeClock)
+	s, operator, customer := startServer(t, servertest.FakeClock, func(s *servertest.Server) { s.Config.Retention = time.Minute })
 	laptop := servertest.NewReceiver(t)
 	args := []string{"listen", "--forward", laptop.URL, "--state", filepath.Join(t.TempDir(), "state")}
 	operator.ok("publish", "--account", "acme", "before")
@@ -149,7 +149,7 @@ func TestForwardGoesOnAfterRetention(t *testing.T) {
 	first.await("forwarding")
 	first.stop()
 	operator.ok("publish", "--account", "acme", "removed")
-	s.AdvanceUntil("retention", 24*time.Hour, func() bool { return !bytes.Contains(customer.Do("GET /v1/events", "").Body, []byte("removed")) })
+	s.AdvanceUntil("retention", time.Minute, func() bool { return !bytes.Contains(customer.Do("GET /v1/events", "").Body, []byte("removed")) })
 	operator.ok("publish", "--account", "acme", "kept")
 	customer.start(args...).await(`(?s)forwarded +kept.*retention has removed`)
 
