@@ -148,6 +148,9 @@ func TestNoSecretShowsInLogsMetricsTracesErrorsOrTheDatabase(t *testing.T) {
 	servertest.Eventually(t, "every first attempt and fetch", func() bool {
 		return !strings.Contains(string(s.Do("GET /v1/jobs?status=pending", "").Body)+string(s.Do("GET /v1/deliveries?status=pending", "").Body), `"id"`)
 	})
+	// An attempt writes over a delivery's row, so one stays as it was made.
+	post(acme, "/v1/endpoints", `{"url":%q,"paused":true}`, c.url("a paused endpoint", receiver.URL)).Want(http.StatusCreated)
+	post(s.Caller, "/v1/events", `{"account":"acme","type":"a","data":{}}`).Want(http.StatusAccepted)
 	for _, path := range []string{"/v1/events", "/v1/deliveries", "/v1/jobs", "/v1/keys"} {
 		seen["the lists"] += string(s.Do("GET "+path+"?limit=1000", "").Want(http.StatusOK).Body)
 	}
