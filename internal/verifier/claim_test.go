@@ -26,6 +26,7 @@ func FuzzAChangedHeaderNeverVouchesForAnotherBodyOrSecret(f *testing.F) {
 		for n, h := range samples[i].Headers {
 			f.Add(uint8(i), uint8(n), h.Value, samples[i].Body)
 			f.Add(uint8(i), uint8(n), h.Value[:len(h.Value)/2], []byte(`{"a":`))
+			f.Add(uint8(i), uint8(n), h.Value[:strings.IndexByte(h.Value, ',')+1], []byte(`{}`))
 		}
 	}
 	f.Fuzz(func(t *testing.T, which, changed uint8, value string, body []byte) {
