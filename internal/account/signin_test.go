@@ -28,7 +28,7 @@ func FuzzAChangedPortalTokenSignsNobodyIn(f *testing.F) {
 	f.Add(uint16(len(token)), uint16(0), "\x00é")
 	f.Fuzz(func(t *testing.T, at, cut uint16, put string) {
 		text := token[:min(int(at), len(token))] + put[:min(len(put), 1000)] + token[min(int(at)+int(cut), len(token)):]
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, entry+url.PathEscape(text), nil)
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, entry+url.QueryEscape(text), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
