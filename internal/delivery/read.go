@@ -14,7 +14,7 @@ const (
 	maxReadBytes = 1 << 20
 	// A lane that has caught up with other nodes lets their events gather for some times as
 	// long as its read took. That is nothing on an idle node, and spares a busy one most reads.
-	gatherTimes = 8
+	gatherTimes = 16
 	maxGather   = 50 * time.Millisecond
 	// rereadAfter is the rest of a lane whose read has failed.
 	rereadAfter = time.Second

@@ -7,13 +7,17 @@ import (
 	"slices"
 )
 
-// begin opens the transaction, and locks and loads what the batch's scopes name.
-func (tx *Tx) begin(batch []*write) {
-	var all Scope
-	for _, wr := range batch {
+func scopeOf(writes []*write) (all Scope) {
+	for _, wr := range writes {
 		all.Add(wr.scope)
 		all.Add(wr.wider)
 	}
+	return all
+}
+
+// begin opens the transaction, and locks and loads what the batch's scopes name.
+func (tx *Tx) begin(batch []*write) {
+	all := scopeOf(batch)
 	tx.failure, tx.weight, tx.conn.wrote = nil, 0, false
 	clear(tx.lines)
 	clear(tx.held)

@@ -31,6 +31,8 @@ type request struct {
 	// read takes its rows, and is nil if it has none.
 	read func(rows) error
 	bound
+	// hot marks a query that runs all the time, and whose order only one index has, so that one plan does for good.
+	hot bool
 }
 
 // bound is as far as a request's reader goes. SQLite makes rows one at a time

@@ -77,14 +77,15 @@ type EventFilter struct {
 
 // Events lists events.
 func (r Reader) Events(ctx context.Context, f EventFilter, w Window) (Page[Event], error) {
-	match, index := new(where), ""
-	addIf(match, "account = ?", f.Account)
+	match := new(where)
 	addIf(match, "type = ?", f.Type)
-	if f.Job != (ID{}) {
-		match.add(ofJob, f.Job.Seq, f.Job.String())
-		index = "INDEXED BY events_by_job"
+	if f.Job == (ID{}) {
+		addIf(match, "account = ?", f.Account)
+		return events.newest(ctx, r, "account", match, w)
 	}
-	return events.newest(ctx, r, index, match, w)
+	addIf(match, "account || '' = ?", f.Account) // which no index has
+	match.add(ofJob, f.Job.Seq, f.Job.String())
+	return events.newest(ctx, r, "", match, w)
 }
 
 // ofJob finds a job's events even after the job has gone, since their subject is its id.
@@ -92,7 +93,8 @@ const ofJob = "job > 0 AND job = ? AND subject = ?"
 
 // EventsAfter returns an account's events after one seq and before another, oldest first.
 func (r Reader) EventsAfter(ctx context.Context, account string, after, before int64, limit int) (Page[Event], error) {
-	return events.page(ctx, r, limit, "INDEXED BY events_by_account WHERE account = ? AND seq > ? AND seq < ? ORDER BY seq", account, after, before)
+	term, order := r.pinned("account", "?", "")
+	return events.page(ctx, r, limit, "INDEXED BY events_by_account WHERE "+term+" AND seq > ? AND seq < ? ORDER BY "+order+"seq", account, after, before)
 }
 
 // EventsOfJob returns the seqs of a job's events.

@@ -20,35 +20,33 @@ func (r Reader) Jobs(ctx context.Context, f JobFilter, w Window) (Page[Job], err
 	addIf(match, "account = ?", f.Account)
 	addIf(match, "queue = ?", f.Queue)
 	addIf(match, "status = ?", f.Status)
-	if r.shared {
-		return jobs.newest(ctx, r, "", match, w)
-	}
-	index, err := r.sparsestJobIndex(ctx, match, w)
+	by, err := r.sparsestJobIndex(ctx, match, w)
 	if err != nil {
 		return Page[Job]{}, err
 	}
-	return jobs.newest(ctx, r, index, match, w)
+	return jobs.newest(ctx, r, by, match, w)
 }
 
-// sparsestJobIndex picks, of the terms' indexes, the one with the fewest rows in
-// the window. SQLite's statistics know only averages, and so would walk a busy
+// sparsestJobIndex picks, of the terms' columns, the one with the fewest rows in
+// the window. A database's statistics know only averages, and so would walk a busy
 // account's whole history to find a rare status. This samples each index instead.
 func (r Reader) sparsestJobIndex(ctx context.Context, match *where, w Window) (best string, err error) {
 	from, to := w.newestFirst()
 	oldest := int64(math.MaxInt64)
 	for i, term := range match.terms {
-		index := "INDEXED BY jobs_by_" + strings.TrimSuffix(term, " = ?")
+		by := strings.TrimSuffix(term, " = ?")
 		if len(match.terms) == 1 {
-			return index, nil
+			return by, nil
 		}
 		// The further back its 200th row lies, the sparser an index is; 0 means that it has fewer.
-		reach, err := value[int64](ctx, r, "SELECT seq FROM jobs "+index+" WHERE "+term+
-			" AND seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT 1 OFFSET 200", match.args[i], from, to)
+		term, order := r.pinned(by, "?", " DESC")
+		reach, err := value[int64](ctx, r, "SELECT seq FROM jobs INDEXED BY jobs_by_"+by+" WHERE "+term+
+			" AND seq BETWEEN ? AND ? ORDER BY "+order+"seq DESC LIMIT 1 OFFSET 200", match.args[i], from, to)
 		if err != nil || reach == 0 {
-			return index, err
+			return by, err
 		}
 		if reach < oldest {
-			best, oldest = index, reach
+			best, oldest = by, reach
 		}
 	}
 	return best, nil

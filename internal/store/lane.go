@@ -34,7 +34,7 @@ type LaneRead struct {
 
 // InLine returns a lane's deliveries that are in line, in the order of their events.
 func (r Reader) InLine(ctx context.Context, l LaneRead) (Page[Due], error) {
-	return r.due(ctx, l, "d.due = 0 AND d.event >= ?", l.From)
+	return r.due(ctx, l, "(d.due, d.event) >= (0, ?) AND d.due <= 0", l.From)
 }
 
 // DueRetries returns a lane's retries whose time has come, the longest overdue first.
@@ -43,7 +43,7 @@ func (r Reader) DueRetries(ctx context.Context, l LaneRead, now Instant) (Page[D
 }
 
 func (r Reader) due(ctx context.Context, l LaneRead, term string, arg int64) (Page[Due], error) {
-	p, err := scan(ctx, r, dueFields, dues.upTo(l.Bytes), l.Limit, `
+	p, err := scan(ctx, r.hot(), dueFields, dues.upTo(l.Bytes), l.Limit, `
 		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number,
 			e.salt AS event_salt, e.at, e.subject, e.trace, e.data, coalesce((SELECT version FROM accounts WHERE id = ?), 0)
 		FROM deliveries d INDEXED BY deliveries_due CROSS JOIN events e ON e.seq = d.event

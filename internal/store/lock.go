@@ -80,7 +80,7 @@ func (tx *Tx) lock(s Scope) bool {
 	if !tx.conn.shared || tx.failure != nil {
 		return false
 	}
-	missing := slices.DeleteFunc(s.locks(), func(l lock) bool { return tx.held[l] })
+	missing := tx.missing(s)
 	if len(missing) == 0 {
 		return false
 	}
@@ -93,6 +93,10 @@ func (tx *Tx) lock(s Scope) bool {
 		tx.held[l] = true
 	}
 	return true
+}
+
+func (tx *Tx) missing(s Scope) []lock {
+	return slices.DeleteFunc(s.locks(), func(l lock) bool { return tx.held[l] })
 }
 
 // load fetches the rows of a scope that is held, in one exchange with the database.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // maxPageBytes ends a page of large rows early, so a request's memory does not follow its limit.
@@ -42,9 +43,15 @@ func (w Window) newestFirst() (from, to int64) {
 	return from, to
 }
 
-// newest returns a page of the rows that match, newest first.
-func (t *table[K, R]) newest(ctx context.Context, r Reader, index string, match *where, w Window) (Page[R], error) {
+// newest returns a page of the rows that match, newest first. by, if not empty, is
+// a column of text that match compares, and has the index to use: TABLE_by_COLUMN.
+func (t *table[K, R]) newest(ctx context.Context, r Reader, by string, match *where, w Window) (Page[R], error) {
 	from, to := w.newestFirst()
 	match.add("seq BETWEEN ? AND ?", from, to)
-	return t.page(ctx, r, w.Limit, index+" "+match.String()+" ORDER BY seq DESC", match.args...)
+	index, order := "", ""
+	if i := slices.Index(match.terms, by+" = ?"); i >= 0 {
+		index = "INDEXED BY " + t.name + "_by_" + by
+		match.terms[i], order = r.pinned(by, "?", " DESC")
+	}
+	return t.page(ctx, r, w.Limit, index+" "+match.String()+" ORDER BY "+order+"seq DESC", match.args...)
 }

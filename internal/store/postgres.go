@@ -28,7 +28,9 @@ type postgres struct {
 	// pooled says that a connection pooler is in between, which keeps nothing from one transaction to the next.
 	pooled bool
 
-	seat       atomic.Pointer[seat]
+	seat atomic.Pointer[seat]
+	// newsLeft holds a value while the other nodes have not been told of some news.
+	newsLeft   chan struct{}
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
@@ -49,10 +51,11 @@ func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	db.stop = stop
+	db.stop, db.newsLeft = stop, make(chan struct{}, 1)
 	s.start(db, &postgresSession{db: db}, true)
 	db.background.Go(func() { db.keepBeating(running) })
 	db.background.Go(func() { db.keepHearing(running) })
+	db.background.Go(func() { db.keepTelling(running) })
 	return s, nil
 }
 
@@ -114,14 +117,14 @@ func (db *postgres) connect(ctx context.Context) error {
 	if db.pooled = pid != probe.PgConn().PID(); db.pooled {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	} else {
-		db.config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, "SELECT "+byIndex("false"))
-			return err
-		}
+		db.config.AfterConnect = applying(byIndex("false") + planning("force_custom_plan"))
 	}
 	db.config.MaxConns = max(db.config.MaxConns, readConnections)
 	single := db.config.Copy()
 	single.MaxConns, single.MinConns = 1, 0
+	if !db.pooled {
+		single.AfterConnect = applying(byIndex("false") + planning("force_generic_plan"))
+	}
 	for pool, config := range map[**pgxpool.Pool]*pgxpool.Config{&db.readers: db.config, &db.writes: single, &db.beats: single.Copy()} {
 		if *pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 			return err
@@ -129,6 +132,19 @@ func (db *postgres) connect(ctx context.Context) error {
 	}
 	return nil
 }
+
+func applying(settings string) func(context.Context, *pgx.Conn) error {
+	return func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SELECT "+settings)
+		return err
+	}
+}
+
+// A plan that was made for a small table may use any index, so none is kept for long.
+// Readers plan each query that is not hot. The writer's go by key whatever their values, and are kept for plansKept.
+func planning(mode string) string { return ", set_config('plan_cache_mode', '" + mode + "', false)" }
+
+const plansKept = time.Second / 2
 
 // byIndex has the planner go by index and row by row, as every query here is meant to.
 // A table can grow a thousandfold before it is analysed, and a plan made for it empty would scan it.
@@ -163,9 +179,13 @@ func (db *postgres) patience() time.Duration { return db.store.options.NodeLease
 func (db *postgres) read(ctx context.Context, r request) error {
 	patient, cancel := context.WithTimeout(ctx, db.patience())
 	defer cancel()
+	var b pgx.Batch
+	if r.hot {
+		b.Queue("SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_sort', 'off', true)")
+	}
 	query, args := forPostgres(r)
-	rows, _ := db.readers.Query(patient, query, args...) // the rows have its error too
-	err := readAll(rows, r)
+	b.Queue(query, args...).Query(func(rows pgx.Rows) error { return readAll(rows, r) })
+	err := db.readers.SendBatch(patient, &b).Close()
 	if err != nil && !refused(err) && ctx.Err() == nil {
 		return fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
 	}

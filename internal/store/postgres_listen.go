@@ -36,6 +36,21 @@ func (db *postgres) keepHearing(ctx context.Context) {
 	}
 }
 
+// keepTelling notifies the other nodes of news. Inside a batch, a NOTIFY would have all nodes' commits wait
+// for the disk one after another. It rests for some times as long as each took, so a busy database gets few.
+func (db *postgres) keepTelling(ctx context.Context) {
+	for {
+		select {
+		case <-db.newsLeft:
+		case <-ctx.Done():
+			return
+		}
+		began := time.Now()
+		_, _ = db.readers.Exec(ctx, "SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(db.seat.Load().epoch)) // they also poll
+		rest(ctx, nil, min(8*time.Since(began), pollUntold))
+	}
+}
+
 // listen passes on the other nodes' notifications until its connection fails.
 func (db *postgres) listen(ctx context.Context, told chan<- struct{}) {
 	conn, err := pgx.ConnectConfig(ctx, db.config.ConnConfig)
@@ -52,11 +67,15 @@ func (db *postgres) listen(ctx context.Context, told chan<- struct{}) {
 			return
 		}
 		if n.Payload != fmt.Sprint(db.seat.Load().epoch) {
-			select {
-			case told <- struct{}{}:
-			default:
-			}
+			nudge(told)
 		}
+	}
+}
+
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 

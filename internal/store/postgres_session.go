@@ -19,6 +19,7 @@ type postgresSession struct {
 	conn    *pgxpool.Conn // nil between batches
 	pending pgx.Batch
 	seat    *seat
+	planned time.Time
 
 	// heard is each writer's seq as of heardAt, up to which its news has been taken in.
 	heard   []int64
@@ -43,6 +44,10 @@ func (c *postgresSession) begin(locks []lock, o *outlook) (err error) {
 		c.seat, c.heard, c.heardAt = seat, nil, time.Time{}
 	}
 	c.add(request{query: "BEGIN ISOLATION LEVEL READ COMMITTED"})
+	if time.Since(c.planned) > plansKept {
+		c.planned = time.Now()
+		c.add(request{query: "DISCARD PLANS"})
+	}
 	if c.broken {
 		c.add(request{query: terminate + "IN (SELECT slot FROM nodes WHERE epoch = ?)", args: []any{c.seat.epoch}})
 	}
@@ -148,19 +153,18 @@ func (c *postgresSession) sync() error {
 }
 
 func (c *postgresSession) commit(news bool) error {
-	committed := false
 	c.pending.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
-		committed = tag.String() == "COMMIT"
+		if tag.String() != "COMMIT" {
+			return errors.New("the batch was rolled back")
+		}
 		return nil
 	})
-	if news {
-		// Inside the transaction, it would have all nodes' commits wait for the disk one after another.
-		c.pending.Queue("SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(c.seat.epoch))
+	if err := c.sync(); err != nil {
+		return err
 	}
-	if err := c.sync(); !committed {
-		return cmp.Or(err, errors.New("the batch was rolled back"))
+	if c.release(); news {
+		nudge(c.db.newsLeft)
 	}
-	c.release()
 	return nil
 }
 

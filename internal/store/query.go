@@ -17,6 +17,14 @@ type Reader struct {
 	shared bool
 }
 
+// hot returns a reader of hot requests.
+func (r Reader) hot() Reader {
+	return Reader{shared: r.shared, run: func(ctx context.Context, q request) error {
+		q.hot = true
+		return r.run(ctx, q)
+	}}
+}
+
 // scale weighs rows that can be large, in Go and, from a query's own columns, in SQL.
 type scale[R any] struct {
 	of  func(*R) int
@@ -53,7 +61,7 @@ func scan[R any](ctx context.Context, r Reader, fields func(*R) []any, within *b
 	if within != nil {
 		b.weight, b.bytes = within.sql, within.bytes
 	}
-	err = r.run(ctx, request{query, args, func(rows rows) error {
+	err = r.run(ctx, request{query: query, args: args, bound: b, read: func(rows rows) error {
 		for full := limit == 0; rows.Next(); {
 			if full {
 				p.More = true
@@ -67,7 +75,7 @@ func scan[R any](ctx context.Context, r Reader, fields func(*R) []any, within *b
 			full = !within.spend(row) || len(p.Rows) == limit
 		}
 		return nil
-	}, b})
+	}})
 	return p, err
 }
 

@@ -29,16 +29,23 @@ func (r Reader) searchLog(f DeliveryFilter, w Window, newestFirst bool) (clause 
 	} else {
 		from = max(from, after.Seq)
 	}
+	order := ""
+	if way.runs != "" {
+		var inRun string
+		inRun, order = r.pinned("d.lane", "s.lane", direction)
+		way.match.add(inRun)
+	}
 	way.match.add("d.event BETWEEN ? AND ? AND (d.event <> ? OR "+beyond+")", from, to, after.Seq, after.Lane)
 	limit := min(w.Limit, math.MaxInt32) + 1
 	page := " ORDER BY d.event" + direction + ", d.lane" + direction + " LIMIT ?"
-	source, args := "deliveries d "+way.index+" "+way.match.String()+page, slices.Concat(way.runArgs, way.match.args, []any{limit})
+	source, args := "deliveries d "+way.index+" "+way.match.String(), slices.Concat(way.runArgs, way.match.args, []any{limit})
 	switch {
 	case way.runs == "":
+		source += page
 	case r.shared:
-		source, args = way.runs+" s, LATERAL (SELECT d.event, d.lane FROM "+source+") d"+page, append(args, limit)
+		source, args = way.runs+" s, LATERAL (SELECT d.event, d.lane FROM "+source+" ORDER BY "+order+"d.event"+direction+" LIMIT ?) d"+page, append(args, limit)
 	default: // SQLite leaves a run at its first row that does not make the page
-		source = way.runs + " s CROSS JOIN " + source
+		source = way.runs + " s CROSS JOIN " + source + page
 	}
 	return "FROM (SELECT d.event, d.lane FROM " + source + ") f CROSS JOIN deliveries d ON d.event = f.event AND d.lane = f.lane", args
 }
@@ -61,12 +68,12 @@ func (f DeliveryFilter) way() (w way) {
 	case f.Event != (ID{}) || f.Job != (ID{}):
 		narrow("d.", &w.match)
 	case f.Status == wire.DeliveryPending:
-		inRuns("DISTINCT lane", "deliveries_due", "d.lane = s.lane AND d.due = 0 AND d.due >= 0")
+		inRuns("DISTINCT lane", "deliveries_due", "d.due = 0 AND d.due >= 0")
 		addIf(&w.match, "d.type = ?", f.Type)
 	case byStream && failed:
-		inRuns("lane, type", "deliveries_failed_by_stream", "d.lane = s.lane AND d.type = s.type")
+		inRuns("lane, type", "deliveries_failed_by_stream", "d.type = s.type")
 	case byStream:
-		inRuns("lane, type", "deliveries_by_stream", "d.lane = s.lane AND d.type = s.type")
+		inRuns("lane, type", "deliveries_by_stream", "d.type = s.type")
 	case failed:
 		w.index = "INDEXED BY deliveries_failed"
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Tally counts the jobs that an account had admitted in one period.
 type Tally struct {
@@ -27,15 +30,24 @@ func (tx *Tx) Tally(account, period string) Tally {
 	return t
 }
 
-// LoadTallies spares [Tx.Tally] a query for each of these periods.
+// LoadTallies spares [Tx.Tally] a query for each of these periods. On a shared
+// database it gets those of the batch's other accounts in the same exchange.
 func (tx *Tx) LoadTallies(account string, periods ...string) {
-	if tx.conn.shared {
-		tx.widen(Of(account))
-		for _, period := range periods {
-			tx.tallies.ask(pair{account, period})
-		}
-		tx.sync()
+	if !tx.conn.shared || tx.tallies.known[pair{account, periods[0]}] != nil {
+		return
 	}
+	var accounts []string
+	var keys []pair
+	for id := range tx.accounts.known {
+		if !slices.ContainsFunc(periods, func(period string) bool { return tx.tallies.known[pair{id, period}] != nil }) {
+			accounts = append(accounts, id)
+			for _, period := range periods {
+				keys = append(keys, pair{id, period})
+			}
+		}
+	}
+	tx.tallies.expect(keys, "WHERE account"+inList+" AND period"+inList, list(accounts), list(periods))
+	tx.sync()
 }
 
 // PutTally replaces a period's counts.

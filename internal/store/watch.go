@@ -79,10 +79,7 @@ func (w *watchers) signal(topics []Topic) {
 	defer w.mu.Unlock()
 	for _, t := range topics {
 		for ch := range w.byTopic[t] {
-			select {
-			case ch <- struct{}{}:
-			default:
-			}
+			nudge(ch)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -104,20 +105,20 @@ func (w *writer) close() error {
 func (w *writer) run() {
 	defer close(w.stopped)
 	for waiting := w.take(); len(waiting) > 0; {
-		batch, err := w.commit(waiting)
+		batch, rest, err := w.commit(waiting, w.latecomers)
 		if err != nil && !errors.Is(err, errAway) && !errors.Is(err, problem.ErrUnavailable) && len(batch) > 1 {
 			// One write may have spoiled the batch, and must not take the others with it.
 			for i := range batch {
-				_, _ = w.commit(batch[i : i+1]) // the write has its error
+				_, _, _ = w.commit(batch[i:i+1:i+1], func() []*write { return nil }) // the write has its error
 			}
 		}
-		for i, wr := range batch {
+		for _, wr := range batch {
 			close(wr.done)
-			waiting[i] = nil
 		}
-		if waiting = waiting[len(batch):]; len(waiting) == 0 {
-			waiting = w.take()
+		if clear(batch); len(rest) == 0 {
+			rest = w.take()
 		}
+		waiting = rest
 	}
 }
 
@@ -142,31 +143,43 @@ func (w *writer) take() []*write {
 	return batch
 }
 
+// latecomers takes the writes that arrived while the batch waited for its locks, and need no others.
+func (w *writer) latecomers() (late []*write) {
+	if w.tx.Alone() { // it has not waited, and two batches that take turns keep node and database both busy
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waiting = slices.DeleteFunc(w.waiting, func(wr *write) bool {
+		covered := len(wr.scope.Jobs) == 0 && len(w.tx.missing(wr.scope)) == 0
+		if covered {
+			late = append(late, wr)
+		}
+		return covered
+	})
+	return late
+}
+
 // commit makes a batch of the first writes, all of them unless they are large.
 // It sets each one's error, and returns the batch's own.
-func (w *writer) commit(waiting []*write) (batch []*write, err error) {
-	began := time.Now()
-	for err = errContended; errors.Is(err, errContended); {
-		batch, err = w.try(waiting)
+func (w *writer) commit(waiting []*write, latecomers func() []*write) (batch, rest []*write, err error) {
+	tx, began, n := w.tx, time.Now(), 0
+	for err = errContended; errors.Is(err, errContended); err = tx.commit() {
+		tx.begin(waiting)
+		if late := latecomers(); len(late) > 0 {
+			tx.load(scopeOf(late))
+			waiting = append(waiting, late...)
+		}
+		for n = 0; n < len(waiting) && tx.weight <= maxBatchWeight; n++ {
+			tx.decide(waiting[n])
+		}
 	}
-	if err != nil {
+	if batch = waiting[:n]; err != nil {
 		for _, wr := range batch {
 			wr.err = fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
 		}
-	} else if heard := w.tx.store.options.Committed; heard != nil && w.tx.conn.wrote {
-		heard(len(batch), time.Since(began))
+	} else if heard := tx.store.options.Committed; heard != nil && tx.conn.wrote {
+		heard(n, time.Since(began))
 	}
-	return batch, err
-}
-
-func (w *writer) try(batch []*write) ([]*write, error) {
-	w.tx.begin(batch)
-	for i, wr := range batch {
-		if w.tx.weight > maxBatchWeight {
-			batch = batch[:i]
-			break
-		}
-		w.tx.decide(wr)
-	}
-	return batch, w.tx.commit()
+	return batch, waiting[n:], err
 }
