@@ -25,9 +25,10 @@ type Chore struct {
 func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 	woken, stop := s.Watch(c.Wake)
 	defer stop()
-	ticker := s.Clock().NewTicker(c.Every)
-	defer ticker.Stop()
+	rested := s.Clock().NewTimer(c.Every)
+	defer rested.Stop()
 	for failing := false; ctx.Err() == nil; {
+		rested.Reset(c.Every)
 		if !c.Single || s.Leads() {
 			more, err := c.Step(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
@@ -38,7 +39,7 @@ func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 			}
 		}
 		select {
-		case <-ticker.Chan():
+		case <-rested.Chan():
 		case <-woken:
 		case <-ctx.Done():
 		}

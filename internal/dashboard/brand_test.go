@@ -40,7 +40,7 @@ func TestTheOperatorSetsNameLogoAndColour(t *testing.T) {
 		"--portal-frame-origin": {Name: "a", Color: "#000", FrameOrigin: []string{"https://a.test; script-src *"}},
 	} {
 		cfg := s.Config
-		cfg.Data, cfg.Portal = t.TempDir(), wrong
+		cfg.Places, cfg.Portal = config.Places{Data: t.TempDir()}, wrong
 		if _, err := server.Open(t.Context(), cfg, server.Options{}); err == nil || !strings.HasPrefix(err.Error(), flag) {
 			t.Errorf("a wrong %s gave: %v", flag, err)
 		}

@@ -80,16 +80,6 @@ func translate(query string) string {
 	})
 }
 
-// pinned stands in for INDEXED BY, where a query has "column = value" and its rows are in the order of an index that starts with
-// that column. Left to itself, PostgreSQL would as soon walk the primary key and hope to meet such rows early. It
-// cannot once the order begins with the column, which stays part of the order only if it is compared with an array.
-func (r Reader) pinned(column, value, direction string) (term, order string) {
-	if r.shared {
-		return column + " = ANY(ARRAY[" + value + "])", column + direction + ", "
-	}
-	return column + " = " + value, ""
-}
-
 // argument returns a value that stays as it is until it is sent, of a type that pgx encodes directly.
 func argument(arg any) any {
 	switch v := arg.(type) {
