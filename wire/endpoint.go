@@ -75,3 +75,16 @@ type Recovery struct {
 	Span
 	DryRun bool `json:"dry_run,omitzero" doc:"Only count."`
 }
+
+// State is the one word that says most about an endpoint: disabled, paused, failing or active.
+func (e Endpoint) State() string {
+	switch {
+	case e.Disabled:
+		return "disabled"
+	case e.Paused:
+		return "paused"
+	case !e.FailingSince.IsZero():
+		return "failing"
+	}
+	return "active"
+}

@@ -64,21 +64,9 @@ func (c *endpointsList) Run(ctx context.Context, r *remote) error {
 	return list(r, c.listFlags, r.Endpoints(ctx, wire.AccountFilter{Account: c.Account, Page: c.page()}), terminal.Table[wire.Endpoint]{
 		Headings: "ID ACCOUNT STATE TYPES URL",
 		Cells: func(e wire.Endpoint) []string {
-			return []string{e.ID, e.Account, endpointState(e), strings.Join(e.Types, ","), e.URL}
+			return []string{e.ID, e.Account, e.State(), strings.Join(e.Types, ","), e.URL}
 		},
 	})
-}
-
-func endpointState(e wire.Endpoint) string {
-	switch {
-	case e.Disabled:
-		return "disabled"
-	case e.Paused:
-		return "paused"
-	case !e.FailingSince.IsZero():
-		return "failing"
-	}
-	return "active"
 }
 
 type endpointsTest struct {

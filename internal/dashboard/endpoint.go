@@ -15,19 +15,6 @@ type endpointRow struct {
 	Chart   chart
 }
 
-// State is the one word that says most about it.
-func (e endpointRow) State() string {
-	switch {
-	case e.Disabled:
-		return "disabled"
-	case e.Paused:
-		return "paused"
-	case !e.FailingSince.IsZero():
-		return "failing"
-	}
-	return "active"
-}
-
 // endpointTable is what shared/tables.html lists.
 type endpointTable struct {
 	Rows        []endpointRow

@@ -71,8 +71,9 @@ func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.
 		tx.AddDelivery(&tasks[i].Delivery)
 	}
 	tx.OnCommit(func() {
-		s.countEvent(len(tasks))
-		s.dispatcher.handOff(tasks)
+		if s.countEvent(len(tasks)); len(tasks) > 0 {
+			s.dispatcher.handOff(tasks)
+		}
 	})
 	return wire.Published{ID: event.String(), Deliveries: len(p.targets)}, nil
 }
