@@ -48,7 +48,7 @@ linters:
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax
-          allow: [github.com/ringback-dev/ringback/internal/problem]
+          allow: [github.com/ringback-dev/ringback/internal/problem, github.com/ringback-dev/ringback/internal/fair]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal
               desc: the store only persists, and imports no service

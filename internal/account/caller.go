@@ -1,8 +1,10 @@
 package account
 
 import (
+	"context"
 	"strings"
 
+	"github.com/ringback-dev/ringback/internal/fair"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
@@ -22,6 +24,14 @@ const self = "me"
 
 // IsAdmin reports whether the caller is the operator.
 func (c Caller) IsAdmin() bool { return c.Role == wire.RoleAdmin }
+
+// Own marks the work under a context as the caller's, if that is a customer, so that it draws on the account's share.
+func (c Caller) Own(ctx context.Context) context.Context {
+	if c.Role != wire.RoleAccount {
+		return ctx
+	}
+	return fair.WithOwner(ctx, c.Account)
+}
 
 // MustBeAdmin refuses all but the operator.
 func (c Caller) MustBeAdmin(action string) error {

@@ -118,26 +118,6 @@ func (s *Server) validateEncryptionKey() error {
 	return checkKey("encryption-key", s.EncryptionKey, minEncryptionKey)
 }
 
-func (l Limits) validate() error {
-	return cmp.Or(
-		positive("max-file-size", l.MaxFileSize),
-		positive("max-request-size", l.MaxRequestSize),
-		positive("max-files", l.MaxFiles),
-		positive("max-data-size", l.MaxDataSize),
-		positive("max-batch-size", l.MaxBatchSize),
-		positive("max-batch-events", l.MaxBatchEvents),
-		positive("max-url-size", l.MaxURLSize),
-		positive("max-endpoints", l.MaxEndpoints),
-		positive("max-account-rate", l.MaxAccountRate),
-		positive("max-wrong-keys", l.MaxWrongKeys),
-		positive("max-answer-read", l.MaxAnswerRead),
-		positive("max-answer-kept", l.MaxAnswerKept),
-		positive("max-connections", l.MaxConnections),
-		positive("max-delivery-memory", l.MaxDeliveryHeld),
-		positive("max-request-memory", l.MaxRequestsHeld),
-	)
-}
-
 func (s *Server) validateQueues() error {
 	if err := CheckQueueName(s.AccessfulQueue); err != nil {
 		return fmt.Errorf("--accessful-queue: %w", err)

@@ -25,6 +25,7 @@ func (c *Call) Admit(authentication error) error {
 		return authentication
 	default:
 		if refusal = c.router.Accounts.Admit(c.Who); refusal == nil {
+			c.Request = c.WithContext(c.Who.Own(c.Context()))
 			return nil
 		}
 	}

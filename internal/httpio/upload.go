@@ -166,7 +166,7 @@ func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most 
 			return err
 		}
 	}
-	if upload.Staged, err = form.jobs.Stage(files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err != nil {
+	if upload.Staged, err = form.jobs.Stage(c.Context(), files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err != nil {
 		return err
 	}
 	form.Files = append(form.Files, upload)

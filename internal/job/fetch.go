@@ -137,7 +137,7 @@ func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
 		return nil, fetchError{err}
 	}
 	defer body.Close()
-	return s.Stage("", fetchReader{body}, j.Deduplicate)
+	return s.Stage(ctx, "", fetchReader{body}, j.Deduplicate)
 }
 
 // whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.

@@ -44,7 +44,7 @@ func (f *Staged) InMemory() int64 { return int64(len(f.row.Data)) }
 // Stage stores what r holds, in constant memory. The caller defers [Service.Discard].
 // field names the file in a refusal. An error of r is returned as it is.
 // Hashing takes longer than storing, and is needed only to tell a repeated submission.
-func (s *Service) Stage(field string, r io.Reader, hashed bool) (*Staged, error) {
+func (s *Service) Stage(_ context.Context, field string, r io.Reader, hashed bool) (*Staged, error) {
 	limit := s.Config.Limits.MaxFileSize
 	f, hash := &Staged{row: store.File{Key: blob.NewKey()}, began: time.Now()}, sha256.New()
 	also := io.Discard

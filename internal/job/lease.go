@@ -99,7 +99,7 @@ func (s *Service) PutOutput(ctx context.Context, token, name string, content io.
 	if _, err := s.leased(ctx, token); err != nil {
 		return err
 	}
-	file, err := s.Stage("output", content, false)
+	file, err := s.Stage(ctx, "output", content, false)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 	}
 	var file *Staged
 	if success.Output != nil && invalid == nil {
-		file, invalid = s.Stage("output", bytes.NewReader(success.Output.Data), false)
+		file, invalid = s.Stage(context.Background(), "output", bytes.NewReader(success.Output.Data), false)
 		defer s.Discard(file)
 	}
 	v, err := underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
