@@ -15,9 +15,12 @@ type Buckets struct {
 }
 
 // New returns buckets that fill at a rate, and hold five seconds' worth.
-func New(perSecond int) *Buckets {
+func New(perSecond int) *Buckets { return NewWithBurst(perSecond, 5*perSecond) }
+
+// NewWithBurst returns buckets that fill at a rate, and hold burst tokens.
+func NewWithBurst(perSecond, burst int) *Buckets {
 	buckets, _ := lru.New[string, *rate.Limiter](20_000) // it refuses only a size of 0
-	return &Buckets{perSecond, 5 * perSecond, buckets}
+	return &Buckets{perSecond, burst, buckets}
 }
 
 func (b *Buckets) of(caller string) *rate.Limiter {
