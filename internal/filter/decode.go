@@ -32,8 +32,8 @@ type decoder struct {
 
 // decode returns the data as a CEL value, which is an error value if the data is not JSON.
 func decode(m *meter, data []byte) ref.Val {
-	m.spend(len(data) / bytesScanned)
 	m.allocateData(len(data))
+	m.spend(len(data) / bytesScanned)
 	d := decoder{m, jsontext.NewDecoder(bytes.NewBuffer(data), wire.Options), string(data)}
 	value, err := d.value()
 	if err != nil {

@@ -33,6 +33,7 @@ func meteredFunctions(env *cel.Env) (map[string]function, error) {
 	all[keyGuard] = guardKey
 	all[optionalGuard] = guardOptional
 	all[fieldGuard] = guardField
+	all[bindGuard] = func(_ *meter, _, result ref.Val) ref.Val { return result }
 	return all, nil
 }
 

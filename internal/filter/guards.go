@@ -6,11 +6,12 @@ import (
 	"cel.dev/cel-go/common/types/traits"
 )
 
-// The names of the guards, which no source can spell. A guard returns its argument, or an error that does not print it.
+// The names of the guards, which no source can spell. A guard returns its last argument, or an error that does not print it.
 const (
 	keyGuard      = "@key"
 	optionalGuard = "@optional"
 	fieldGuard    = "@field"
+	bindGuard     = "@bind"
 )
 
 // guardKey charges for hashing a key.

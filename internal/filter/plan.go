@@ -70,7 +70,21 @@ func (p *planner) guardOperands(e ast.Expr) {
 		for _, field := range children(e) {
 			p.wrap(field, fieldGuard)
 		}
+	case ast.ComprehensionKind:
+		p.bindEarly(e.AsComprehension())
 	}
+}
+
+// bindEarly has optMap's variable computed before the expression that uses it. CEL would compute it
+// at its first use, inside a call that then releases its memory although the variable lives on.
+func (p *planner) bindEarly(loop ast.ComprehensionExpr) {
+	if loop.AccuVar() == p.factory.AccuIdentName() {
+		return
+	}
+	result := loop.Result()
+	p.wrap(result, bindGuard)
+	variable := p.factory.NewIdent(p.nextID(), loop.AccuVar())
+	result.SetKindCase(p.factory.NewCall(0, bindGuard, variable, result.AsCall().Args()[0]))
 }
 
 func (p *planner) guardKey(key ast.Expr) {

@@ -12,6 +12,8 @@ import (
 
 const (
 	timeSlice = 500 * time.Microsecond
+	// longestSlice is the most that one slice counts for. A longer one means that the system ran something else meanwhile.
+	longestSlice = 10 * timeSlice
 	// The full limits, for an event of up to 1 MiB. They grow with each further MiB.
 	maxTime      = 5 * time.Second
 	maxMemory    = 40 << 20
@@ -48,7 +50,7 @@ func newScheduler() *scheduler {
 	return &scheduler{
 		cores: fair.NewPool(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 		classes: []class{
-			{time: 20 * time.Millisecond, memory: 1 << 20, places: fair.NewPool(16)},
+			{time: 20 * time.Millisecond, memory: 2 << 20, places: fair.NewPool(16)},
 			{time: 500 * time.Millisecond, memory: maxMemory / 2, places: fair.NewPool(1)},
 			{time: maxTime, memory: maxMemory, grows: true, places: fair.NewPool(1)},
 		},
@@ -141,7 +143,7 @@ func (t *turn) begin() error {
 func (t *turn) end() {
 	if t.hasCore {
 		t.hasCore = false
-		t.used += time.Since(t.began)
+		t.used += min(time.Since(t.began), longestSlice)
 		t.cores.Give(t.account, 1)
 	}
 }

@@ -48,14 +48,18 @@ func newEditor(tree *ast.AST) *editor {
 	return &editor{factory: ast.NewExprFactory(), lastID: ast.MaxID(tree)}
 }
 
+func (ed *editor) nextID() int64 {
+	ed.lastID++
+	return ed.lastID
+}
+
 // wrap turns an expression into a call that has it as its argument. The argument keeps the id,
 // by which its position in the source and its declaration are found.
 func (ed *editor) wrap(e ast.Expr, function string) {
 	argument := ed.factory.NewUnspecifiedExpr(e.ID())
 	argument.SetKindCase(e)
-	ed.lastID++
 	e.SetKindCase(ed.factory.NewUnspecifiedExpr(0))
-	e.RenumberIDs(func(int64) int64 { return ed.lastID })
+	e.RenumberIDs(func(int64) int64 { return ed.nextID() })
 	e.SetKindCase(ed.factory.NewCall(0, function, argument))
 }
 

@@ -62,7 +62,11 @@ func (ed *editor) simplify(e ast.Expr, depth int) {
 	}
 	switch e.Kind() {
 	case ast.IdentKind, ast.SelectKind:
-		// These may be part of a qualified name, which a call in between would break.
+		// A short chain of fields may be a qualified name, which a call in between would break.
+		// In a long one the checker would look up every prefix of every prefix.
+		if chainLength(e) == maxTypeDepth {
+			ed.wrap(e, overloads.TypeConvertDyn)
+		}
 		return
 	case ast.LiteralKind:
 		_, isNumber := toDouble(e.AsLiteral())
@@ -89,4 +93,12 @@ func (ed *editor) simplify(e ast.Expr, depth int) {
 	if depth%maxTypeDepth == 0 {
 		ed.wrap(e, overloads.TypeConvertDyn)
 	}
+}
+
+// chainLength counts the fields that are selected one after another.
+func chainLength(e ast.Expr) int {
+	if e.Kind() != ast.SelectKind {
+		return 0
+	}
+	return 1 + chainLength(e.AsSelect().Operand())
 }
