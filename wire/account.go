@@ -6,25 +6,28 @@ const OperatorAccount = "_operator"
 
 // Account is one customer.
 type Account struct {
-	ID            string      `json:"id"`
-	Name          string      `json:"name,omitempty"`
-	Contract      string      `json:"contract"`
-	Quota         *QuotaUsage `json:"quota,omitzero"`
-	MaxUnfinished *int64      `json:"max_unfinished,omitzero"`
-	MaxRunning    *int64      `json:"max_running,omitzero"`
-	Disabled      bool        `json:"disabled"`
-	CreatedAt     Time        `json:"created_at"`
+	ID             string      `json:"id"`
+	Name           string      `json:"name,omitempty"`
+	Contract       string      `json:"contract"`
+	Quota          *QuotaUsage `json:"quota,omitzero"`
+	MaxUnfinished  *int64      `json:"max_unfinished,omitzero"`
+	MaxRunning     *int64      `json:"max_running,omitzero"`
+	MaxStoredBytes *int64      `json:"max_stored_bytes,omitzero"`
+	StoredBytes    int64       `json:"stored_bytes" doc:"Its jobs' files, inputs and results, with their events and deliveries."`
+	Disabled       bool        `json:"disabled"`
+	CreatedAt      Time        `json:"created_at"`
 }
 
 // AccountChange creates or changes an account.
 type AccountChange struct {
-	Name          Field[string] `json:"name,omitzero"`
-	Contract      Field[string] `json:"contract,omitzero" doc:"The webhook format; standard by default."`
-	Secret        Field[string] `json:"secret,omitzero" doc:"The signing secret, replaced at once. Made for you by default."`
-	Quota         Field[*Quota] `json:"quota,omitzero"`
-	MaxUnfinished Field[*int64] `json:"max_unfinished,omitzero" doc:"Past this many unfinished jobs, a submit answers 429."`
-	MaxRunning    Field[*int64] `json:"max_running,omitzero" doc:"Jobs that may run at once; the others keep their place in the queue."`
-	Disabled      Field[bool]   `json:"disabled,omitzero" doc:"A disabled account can read, but gets no new jobs or events."`
+	Name           Field[string] `json:"name,omitzero"`
+	Contract       Field[string] `json:"contract,omitzero" doc:"The webhook format; standard by default."`
+	Secret         Field[string] `json:"secret,omitzero" doc:"The signing secret, replaced at once. Made for you by default."`
+	Quota          Field[*Quota] `json:"quota,omitzero"`
+	MaxUnfinished  Field[*int64] `json:"max_unfinished,omitzero" doc:"Past this many unfinished jobs, a submit answers 429."`
+	MaxRunning     Field[*int64] `json:"max_running,omitzero" doc:"Jobs that may run at once; the others keep their place in the queue."`
+	MaxStoredBytes Field[*int64] `json:"max_stored_bytes,omitzero" doc:"Past this, a submit answers 413. By default it may store as much as it leaves free."`
+	Disabled       Field[bool]   `json:"disabled,omitzero" doc:"A disabled account can read, but gets no new jobs or events."`
 }
 
 // Period is the UTC calendar period that a quota counts in.

@@ -28,6 +28,7 @@ const (
 	CodeWorkerLost    = "worker_lost"
 	CodeTimeout       = "timeout"
 	CodeFetchFailed   = "fetch_failed"
+	CodeInternal      = "internal_error"
 	CodeCanceled      = "canceled"
 	CodeQuotaExceeded = "quota_exceeded"
 )

@@ -51,6 +51,8 @@ func checkChange(c wire.AccountChange) error {
 		return problem.Invalid("max_unfinished", "must be 0 or more, or null for no limit")
 	case c.MaxRunning.Value != nil && *c.MaxRunning.Value < 0:
 		return problem.Invalid("max_running", "must be 0 or more, or null for no limit")
+	case c.MaxStoredBytes.Value != nil && *c.MaxStoredBytes.Value < 0:
+		return problem.Invalid("max_stored_bytes", "must be 0 or more, or null for a share of the disk")
 	}
 	return problem.CheckLine("name", c.Name.Value, 256)
 }
@@ -61,13 +63,17 @@ func (s *Service) change(tx *store.Tx, id string, c wire.AccountChange) (store.A
 		return a, problem.Conflict("the account %q is still being deleted; try again shortly", id)
 	}
 	if !exists {
-		a = store.Account{ID: id, Seq: tx.NextSeq(), Contract: contract.Default, MaxUnfinished: store.Unlimited, MaxRunning: store.Unlimited}
+		a = store.Account{
+			ID: id, Seq: tx.NextSeq(), Contract: contract.Default,
+			MaxUnfinished: store.Unlimited, MaxRunning: store.Unlimited, MaxStored: store.Unlimited,
+		}
 		c.Secret.Given = true
 	}
 	c.Name.Apply(&a.Name)
 	c.Disabled.Apply(&a.Disabled)
 	applyLimit(c.MaxUnfinished, &a.MaxUnfinished)
 	applyLimit(c.MaxRunning, &a.MaxRunning)
+	applyLimit(c.MaxStoredBytes, &a.MaxStored)
 	if c.Quota.Given {
 		a.Quota = *cmp.Or(c.Quota.Value, &wire.Quota{})
 		tx.Signal(store.QuotaChanged)
@@ -206,6 +212,7 @@ func (s *Service) view(ctx context.Context, a *store.Account) (wire.Account, err
 	v := wire.Account{
 		ID: a.ID, Name: a.Name, Contract: a.Contract, Disabled: a.Disabled, CreatedAt: store.Instant(a.Seq).Wire(),
 		MaxUnfinished: limit(a.MaxUnfinished), MaxRunning: limit(a.MaxRunning),
+		MaxStoredBytes: limit(a.MaxStored), StoredBytes: a.Stored.Total(),
 	}
 	if a.Quota.Period == "" {
 		return v, nil

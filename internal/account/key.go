@@ -75,7 +75,7 @@ func (s *Service) CreateKey(who Caller, n wire.NewKey, idempotencyKey string) (w
 	if n.Account = strings.TrimSpace(n.Account); n.Account != "" {
 		n.Role = cmp.Or(n.Role, wire.RoleAccount)
 	}
-	once, err := idempotency.New(idempotencyKey, "key", n)
+	once, err := idempotency.New(who.Role, idempotencyKey, "key", n)
 	if err := cmp.Or(who.MustBeAdmin("make keys"), s.checkKey(n), err); err != nil {
 		return wire.Key{}, err
 	}

@@ -153,10 +153,11 @@ func (s *Service) RotateSecret(who Caller, named string, r wire.Rotation, key st
 	if err != nil {
 		return wire.Secret{}, err
 	}
-	once, err := idempotency.New(key, "rotate account", r)
+	once, err := idempotency.New(who.Role, key, "rotate account", r)
 	if err != nil {
 		return wire.Secret{}, err
 	}
+	s.ChargeChange(who, 0)
 	return idempotency.Write(s.store, s.box, id, once, func(tx *store.Tx) (wire.Secret, error) {
 		a, err := Hold(tx, id)
 		if err != nil {

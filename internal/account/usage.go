@@ -37,6 +37,7 @@ func PeriodEnd(p wire.Period, at store.Instant) wire.Time {
 }
 
 // Usage returns a page of the ledger, newest day first. A day counts if any of it is in the span.
+// What a deleted account used stays on the operator's bill, and a later account of the same id does not see it.
 func (s *Service) Usage(ctx context.Context, who Caller, f wire.UsageFilter) (list wire.List[wire.Usage], err error) {
 	account, err := who.Within(f.Account)
 	if err != nil {
@@ -50,15 +51,19 @@ func (s *Service) Usage(ctx context.Context, who Caller, f wire.UsageFilter) (li
 	if err != nil {
 		return list, err
 	}
-	var firstDay, lastDay string
+	filter := store.UsageFilter{Account: account, Present: !who.IsAdmin()}
 	if !f.Since.IsZero() {
-		firstDay = PeriodOf(wire.Day, store.At(f.Since.Time))
+		filter.FirstDay = PeriodOf(wire.Day, store.At(f.Since.Time))
 	}
 	if !f.Until.IsZero() {
-		lastDay = PeriodOf(wire.Day, store.At(f.Until.Time)-1)
+		filter.LastDay = PeriodOf(wire.Day, store.At(f.Until.Time)-1)
 	}
-	page, err := s.store.Usage(ctx, account, firstDay, lastDay, after, limit)
+	page, err := s.store.Usage(ctx, filter, after, limit)
 	for _, u := range page.Rows {
+		if filter.Present {
+			u.Jobs -= u.FormerJobs
+			u.Units -= u.FormerUnits
+		}
 		list.Data = append(list.Data, wire.Usage{Account: u.Account, Queue: u.Queue, Day: u.Day, Jobs: u.Jobs, Units: u.Units})
 	}
 	if page.More {

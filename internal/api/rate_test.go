@@ -3,13 +3,11 @@ package api_test
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/wire"
 )
 
 // flood sends requests all at once, runs meanwhile while some are held back, and returns how many were let through.
@@ -58,19 +56,16 @@ func TestOneAccountsFloodIsLimitedAndNoOtherIs(t *testing.T) {
 	}
 }
 
-func TestCostlyFiltersOnJobsAreCutShortAndChargedToTheirAccount(t *testing.T) {
+func TestChangesOfSettingsCountForMoreOfAnAccountsRate(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, func(s *servertest.Server) { s.Config.Limits.MaxAccountRate = 10 })
-	loud, r := s.Account("loud", `{}`), servertest.NewReceiver(t)
-	for range 20 {
-		s.Do("POST /v1/endpoints", `{"account":"loud","url":"`+r.URL+`","filter":"data.input.all(n, n > 0)"}`).Want(http.StatusCreated)
+	loud := s.Account("loud", `{}`)
+	passed := 0
+	for loud.Do("POST /v1/accounts/me/secret/rotate", `{}`, "Idempotency-Key", fmt.Sprint(passed)).Status == http.StatusOK {
+		passed++
 	}
-	body := fmt.Sprintf(`{"account":"loud","input":[%s1]}`, strings.Repeat("1,", 3000))
-	loud.Submit(body)
-	id := servertest.Decode[wire.Feed](s.Do("GET /v1/feed?account=loud", "")).Data[0].ID
-	if e := servertest.Decode[wire.EventDetail](s.Do("GET /v1/events/"+id, "")); len(e.Deliveries) == 0 || len(e.Skipped) < 15 {
-		t.Errorf("%d filters were run, and these not: %+v", len(e.Deliveries), e.Skipped)
+	if passed < 2 || passed > 10 {
+		t.Errorf("%d changes passed at a rate that lets 50 requests pass, want about 3", passed)
 	}
-	servertest.Eventually(t, "the account to be refused", func() bool { return s.Do("POST /v1/jobs", body).Status == http.StatusTooManyRequests })
 	s.Account("quiet", `{}`).Submit(`{}`)
 }

@@ -4,6 +4,8 @@ package config
 
 import (
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"runtime"
 	"time"
 )
@@ -55,6 +57,18 @@ type Places struct {
 	Data     string `default:"./ringback-data" placeholder:"DIR" help:"Folder of the SQLite database, job files and generated keys."`
 	Database string `placeholder:"URL" help:"A postgres:// URL, in place of SQLite. Any number of nodes may share it."`
 	Blobs    string `placeholder:"URL" help:"Where job files go, as a file:// or s3:// URL; in --data by default."`
+}
+
+// FilesDir returns the folder of the job files, or "" if they are in S3.
+func (p Places) FilesDir() string {
+	if p.Blobs == "" {
+		return filepath.Join(p.Data, "files")
+	}
+	u, err := url.Parse(p.Blobs)
+	if err != nil || u.Scheme == "s3" {
+		return ""
+	}
+	return filepath.FromSlash(u.Host + u.Path)
 }
 
 // Vars are the variables that the struct tags refer to.

@@ -108,7 +108,7 @@ func (t *task) request(req *egress.Request, now time.Time) (token *oauth2.Token,
 // conclude sets the outcome of an attempt by the contract's schedule.
 func (t *task) conclude(a egress.Answer, began, now time.Time) {
 	t.outcome = store.Outcome{
-		Position: t.Position(), URL: t.to.shown,
+		Position: t.Position(), SealedURL: t.to.sealedURL,
 		Progress: store.Progress{Status: wire.DeliverySucceeded, Due: store.Ended},
 		Attempt: store.Attempt{
 			Number: t.Last.Number + 1, At: store.Instant(began.UnixNano()), Duration: now.Sub(began),
@@ -132,12 +132,17 @@ func (t *task) conclude(a egress.Answer, began, now time.Time) {
 }
 
 // abandon ends a delivery without an attempt.
-func (t *task) abandon(why string) *task {
+func (t *task) abandon(why string) {
 	t.outcome = store.Outcome{
 		Position: t.Position(),
-		Progress: store.Progress{Status: wire.DeliveryAbandoned, Due: store.Ended, Failures: t.Failures, Note: why},
+		Progress: store.Progress{Status: wire.DeliveryAbandoned, Due: store.Ended, Failures: t.Failures, Note: why, Unfiltered: t.Unfiltered},
 	}
-	return t
+}
+
+// skip ends a delivery whose filter has refused its event. It leaves the log.
+func (t *task) skip(why skip) {
+	t.skipped = why
+	t.outcome = store.Outcome{Position: t.Position(), Progress: store.Progress{Due: store.Ended}}
 }
 
 // retryAfter reads the header's two forms, seconds and a date. Anything else is no wait.

@@ -71,12 +71,20 @@ func (b *budget) blocker(l *lane, g grade, r resource, first bool) *waitlist {
 	free := b.free(g, r)
 	exempt := r == readers || first && g == answering && free > b.limits[g][r]/4
 	switch {
+	case free <= 0 && b.mayOverdraw(l, g, r):
+		return nil
 	case free <= 0:
 		return &b.waiting[g][r]
 	case *l.share.used.of(g, r) >= free && !exempt:
 		return &l.share.waiting
 	}
 	return nil
+}
+
+// mayOverdraw lets an account that holds no memory have one event's worth of a pool that is used up, until that has
+// doubled. An event may be a large part of the pool, so a few accounts with slow receivers or filters could otherwise take it all.
+func (b *budget) mayOverdraw(l *lane, g grade, r resource) bool {
+	return r == memory && g != hanging && *l.share.used.of(g, r) == 0 && b.free(g, r) > -b.limits[g][r]
 }
 
 // take adds n, which is negative to give back.

@@ -1,12 +1,10 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -81,16 +79,14 @@ func (s *Service) routesFor(ctx context.Context, account string, rows []*store.D
 func (s *Service) tasks(rows []*store.Due, r *routes, e *endpoint) (tasks []*task, err error) {
 	for _, row := range rows {
 		t := &task{Delivery: row.Delivery, event: &row.Of, endpoint: e}
-		if t.contract, err = s.Contracts.Pinned(row.Contract); err != nil {
+		t.contract, err = s.Contracts.Pinned(row.Contract)
+		if err != nil {
 			return nil, err
 		}
 		if e != nil {
 			t.to = &e.destination
 		} else if row.Callback != nil {
-			cb, openErr := seal.Open[Callback](s.Box, row.Callback)
-			if t.to, err = cb.destination(r); openErr != nil || err != nil {
-				return nil, cmp.Or(openErr, err)
-			}
+			t.to, t.unsendable = s.openCallback(row.Callback, r)
 		}
 		tasks = append(tasks, t)
 	}

@@ -30,6 +30,9 @@ func (s *Service) count(tx *store.Tx, tasks []*task) {
 
 func (s *Service) measure(t *task) {
 	a := &t.outcome.Attempt
+	if t.skipped.reason != notSkipped {
+		return
+	}
 	if a.Number == 0 {
 		s.Metrics.Unsent.Inc()
 		return
@@ -58,7 +61,7 @@ func (t *task) endSpan(span telemetry.Span, a egress.Answer) {
 	}
 	span.End(failure, attribute.String("ringback.account", t.Account), attribute.String("ringback.event.id", t.event.String()),
 		attribute.String("ringback.event.type", t.Type), attribute.String("ringback.delivery.id", t.ID().String()),
-		attribute.Int64("ringback.attempt", t.Last.Number+1), attribute.String("url.full", t.to.shown), attribute.Int("http.response.status_code", a.Status))
+		attribute.Int64("ringback.attempt", t.Last.Number+1), attribute.String("url.full", t.to.url.String()), attribute.Int("http.response.status_code", a.Status))
 }
 
 // Gauges returns the numbers of this node's lanes.

@@ -17,8 +17,12 @@ func (d *dispatcher) demote() {
 	d.demoting = false
 	now := d.clock.Now()
 	for _, l := range d.lanes {
-		if l.sending == 0 || l.grade(now, false) == answering {
+		if l.sending == 0 && l.filtering == nil || l.grade(now, false) == answering {
 			continue
+		}
+		if l.filtering != nil && l.filtering.task.awaitsFilter {
+			t := l.filtering.task
+			d.move(l, &t.heldAs, memory, t.size())
 		}
 		for _, t := range l.held {
 			if !t.sentAt.IsZero() {

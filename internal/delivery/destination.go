@@ -11,14 +11,15 @@ import (
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
 // destination is what an attempt needs of an endpoint or a callback.
 type destination struct {
 	url *egress.URL
-	// shown is the URL as the log has it.
-	shown string
+	// sealedURL is the URL as the log has it.
+	sealedURL []byte
 	// own is nil for a callback that came with no secret.
 	own, ofAccount *signer
 
@@ -27,12 +28,13 @@ type destination struct {
 	tokens   *tokens                          // likewise
 }
 
-func newDestination(rawURL string, own, ofAccount *signer) (destination, error) {
+func (s *Service) newDestination(rawURL string, own *signer) (destination, error) {
 	u, err := egress.Parse(rawURL, false)
 	if err != nil {
 		return destination{}, fmt.Errorf("a stored URL: %w", err)
 	}
-	return destination{url: u, shown: u.Redacted(), own: own, ofAccount: ofAccount}, nil
+	sealed, err := seal.Value(s.Box, u.Redacted())
+	return destination{url: u, sealedURL: sealed, own: own}, err
 }
 
 func (d *destination) signerFor(c *contract.Contract) *signer {
@@ -101,13 +103,23 @@ func (s *Service) CheckCallback(cb Callback, c *contract.Contract) (*Callback, e
 	return &cb, account.CheckSecret("webhook_secret", cb.Secret, c)
 }
 
-func (cb *Callback) destination(r *routes) (*destination, error) {
+func (s *Service) callbackDestination(cb *Callback, r *routes) (*destination, error) {
 	var own *signer
 	if cb.Secret != "" {
 		own = &signer{secrets: account.Secrets{Current: cb.Secret}}
 	}
-	d, err := newDestination(cb.URL, own, r.signer)
+	d, err := s.newDestination(cb.URL, own)
+	d.ofAccount = r.signer
 	return &d, err
+}
+
+// openCallback returns the destination of a delivery's sealed callback.
+func (s *Service) openCallback(sealed []byte, r *routes) (*destination, error) {
+	cb, err := seal.Open[Callback](s.Box, sealed)
+	if err != nil {
+		return nil, err
+	}
+	return s.callbackDestination(&cb, r)
 }
 
 // callbackLane numbers the lane of an account's callbacks to one origin. It is negative, so no endpoint has it.

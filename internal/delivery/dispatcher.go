@@ -62,6 +62,7 @@ func (d *dispatcher) run(ctx context.Context) error {
 		d.running = false
 		for _, l := range d.lanes {
 			l.stopTimer()
+			l.stopFilter()
 		}
 		d.mu.Unlock()
 		d.busy.Wait()
@@ -162,7 +163,7 @@ func (d *dispatcher) restart(l *lane) {
 func (d *dispatcher) forget(l *lane) {
 	d.shed(l, 0, 0)
 	l.fallBehind(0)
-	l.readAt = time.Time{}
+	l.readAt, l.filterTook = time.Time{}, 0
 	l.retryAt, l.paused, l.closed = overdue, false, ""
 	if l.reading != nil {
 		l.reading.stale = true

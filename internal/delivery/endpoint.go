@@ -31,11 +31,15 @@ func (s *Service) CreateEndpoint(ctx context.Context, who account.Caller, n wire
 	if err != nil {
 		return v, err
 	}
-	once, err := idempotency.New(key, "endpoint", n)
-	if err := cmp.Or(err, s.checkAlone(n.EndpointChange)); err != nil {
+	once, err := idempotency.New(who.Role, key, "endpoint", n)
+	if err != nil {
 		return v, err
 	}
+	s.Accounts.ChargeChange(who, once.Size())
 	change := n.EndpointChange
+	if err := s.checkAlone(ctx, id, &change, &settings{}); err != nil {
+		return v, err
+	}
 	change.URL.Given, change.Secret.Given = true, true
 	if change.Secret.Value, err = account.NewSecret(change.Secret.Value, n.Algorithm); err != nil {
 		return v, err
@@ -45,7 +49,7 @@ func (s *Service) CreateEndpoint(ctx context.Context, who account.Caller, n wire
 		if r.account, err = account.Hold(tx, id); err != nil {
 			return v, err
 		}
-		others, err := tx.Read.EndpointsOf(ctx, id)
+		others, err := tx.EndpointVersions(ctx, id)
 		if limit := s.Limits.MaxEndpoints; err != nil || len(others) >= limit {
 			return v, cmp.Or(err, problem.New(http.StatusUnprocessableEntity, "", "the account has %d endpoints, which is the limit (--max-endpoints); delete one", limit))
 		}
@@ -55,7 +59,8 @@ func (s *Service) CreateEndpoint(ctx context.Context, who account.Caller, n wire
 
 // ChangeEndpoint changes the fields that are given. Deliveries that are waiting follow them.
 func (s *Service) ChangeEndpoint(ctx context.Context, who account.Caller, id string, c wire.EndpointChange) (wire.Endpoint, error) {
-	return withEndpoint(ctx, s, who, id, idempotency.Request{}, func() error { return s.checkAlone(c) },
+	check := func(found *record) error { return s.checkAlone(ctx, found.account.ID, &c, &found.set) }
+	return withEndpoint(ctx, s, who, id, idempotency.Request{}, check,
 		func(tx *store.Tx, r *record) (wire.Endpoint, error) { return s.change(tx, r, c) })
 }
 
@@ -79,6 +84,7 @@ func (s *Service) change(tx *store.Tx, r *record, c wire.EndpointChange) (wire.E
 
 func (s *Service) save(tx *store.Tx, r *record) (err error) {
 	r.row.Settings, err = seal.Value(s.Box, r.set)
+	r.row.Version = tx.NextSeq()
 	tx.PutEndpoint(r.row)
 	s.Accounts.Reconfigure(tx, r.account)
 	return err
@@ -96,11 +102,12 @@ func (s *Service) DeleteEndpoint(ctx context.Context, who account.Caller, id str
 
 // withEndpoint runs a write on one of the caller's endpoints, after check if there is one.
 func withEndpoint[T any](ctx context.Context, s *Service, who account.Caller, id string, once idempotency.Request,
-	check func() error, decide func(*store.Tx, *record) (T, error),
+	check func(found *record) error, decide func(*store.Tx, *record) (T, error),
 ) (result T, err error) {
+	s.Accounts.ChargeChange(who, 0)
 	found, err := s.findEndpoint(ctx, who, id)
 	if err == nil && check != nil {
-		err = check()
+		err = check(found)
 	}
 	if err != nil {
 		return result, err

@@ -38,10 +38,18 @@ func (s *Service) Event(ctx context.Context, who account.Caller, id string) (v w
 	}
 	v.Event = eventView(e)
 	deliveries, err := s.Store.DeliveriesOf(ctx, e.ID)
-	for _, d := range deliveries {
-		v.Deliveries = append(v.Deliveries, deliveryView(d))
+	if err != nil {
+		return v, err
 	}
-	for _, skipped := range unpackSkips(e.Skipped) {
+	for _, d := range deliveries {
+		shown, err := s.deliveryView(d)
+		if err != nil {
+			return v, err
+		}
+		v.Deliveries = append(v.Deliveries, shown)
+	}
+	skips, err := s.skipsOf(ctx, e)
+	for _, skipped := range skips {
 		if recovered := slices.ContainsFunc(deliveries, func(d *store.Logged) bool { return d.Lane == skipped.lane }); !recovered {
 			v.Skipped = append(v.Skipped, skipped.view())
 		}
@@ -114,5 +122,6 @@ func (s *Service) EraseJob(ctx context.Context, tx *store.Tx, job store.ID) erro
 	reread(tx, lanes)
 	events, err := tx.Read.EventsOfJob(ctx, job)
 	tx.DeleteEvents(events)
+	tx.Signal(store.DataErased)
 	return err
 }

@@ -1,132 +1,95 @@
 package delivery
 
 import (
-	"errors"
-	"fmt"
-	"strconv"
-	"sync"
+	"context"
+	"slices"
 	"time"
 
-	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/cost"
-	"cel.dev/cel-go/interpreter"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/ringback-dev/ringback/wire"
+	"github.com/ringback-dev/ringback/internal/filter"
 )
 
-const (
-	maxFilterBytes = 4096
-	// maxFilterCost is in CEL's units, roughly one for each operation.
-	maxFilterCost = 20_000
-	// maxJobFiltersCost is for all filters of one event of a job, which is made inside the writer.
-	maxJobFiltersCost = 2 * maxFilterCost
-	// typicalSize is the length assumed of each list and string when a filter is saved.
-	typicalSize = 32
-)
+// A filter never runs inside the writer. Where it cannot be run quickly ahead of the write, as for
+// every event of a job, the delivery is stored unfiltered and its lane runs the filter before its turn.
 
-var filterEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
-		cel.Variable("data", cel.DynType), cel.Variable("event_type", cel.StringType), cel.Variable("subject", cel.StringType),
-		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.ParserExpressionSizeLimit(maxFilterBytes),
-	)
-})
-
-// filter is a compiled CEL expression that picks events by their data.
-type filter struct{ program cel.Program }
-
-func compileFilter(source string) (*filter, error) {
-	env, err := filterEnv()
-	if err != nil {
-		return nil, err
-	}
-	ast, issues := env.Compile(source)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return nil, fmt.Errorf("at column %d: %s", first.Location.Column()+1, first.Message)
-	}
-	if t := ast.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("gives a %s; it must give true or false, as data.amount > 100 does", t)
-	}
-	estimate, err := env.EstimateCost(ast, typicalSizes{})
-	if err != nil {
-		return nil, err
-	}
-	if estimate.Max > maxFilterCost {
-		return nil, fmt.Errorf("too costly: up to %d steps, and the limit is %d; nest fewer loops", estimate.Max, maxFilterCost)
-	}
-	program, err := env.Program(ast, cel.CostLimit(maxFilterCost), cel.EvalOptions(cel.OptOptimize))
-	return &filter{program}, err
+// filterRun is a lane's filter at work on one delivery.
+type filterRun struct {
+	task   *task
+	began  time.Time
+	cancel context.CancelFunc
 }
 
-type typicalSizes struct{}
-
-func (typicalSizes) EstimateSize(cost.AstNode) *cost.SizeEstimate {
-	return &cost.SizeEstimate{Max: typicalSize}
+// filterIsSlow reports that the lane's filter keeps its deliveries waiting in memory, as a receiver that hangs would.
+func (l *lane) filterIsSlow(now time.Time) bool {
+	if l.filtering != nil && now.Sub(l.filtering.began) > patience {
+		return true
+	}
+	return l.filterTook > patience && l.endpoint != nil && l.endpoint.filter != ""
 }
 
-func (typicalSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
-	return nil
+// startFilter runs the filter on the first delivery that waits for it, unless it is running already.
+func (d *dispatcher) startFilter(l *lane, now time.Time) {
+	if l.unfiltered == 0 || l.filtering != nil || l.closed != "" {
+		return
+	}
+	first := slices.IndexFunc(l.inLine, func(t *task) bool { return t.awaitsFilter })
+	if first < 0 {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	l.filtering = &filterRun{task: l.inLine[first], began: now, cancel: cancel}
+	d.busy.Add(1)
+	go d.filter(ctx, l, l.filtering)
 }
 
-func (f *filter) passes(e *filtered) (bool, error) {
-	if e.urgent && e.cost > maxJobFiltersCost {
-		return false, fmt.Errorf("the account's other filters had taken the %d steps that a job's event allows them together", maxJobFiltersCost)
+func (l *lane) stopFilter() {
+	if l.filtering != nil {
+		l.filtering.cancel()
 	}
-	began := time.Now()
-	result, details, err := f.program.Eval(e)
-	if e.took += time.Since(began); details.ActualCost() != nil {
-		e.cost += *details.ActualCost()
-	}
-	if err != nil {
-		return false, err
-	}
-	passes, ok := result.Value().(bool)
-	if !ok {
-		return false, fmt.Errorf("it gave a %s, not true or false", result.Type().TypeName())
-	}
-	return passes, nil
 }
 
-// filtered is an event as filters see it. Its data is decoded once, for them alone.
-type filtered struct {
-	eventType, subject string
-	raw                []byte
-	data               any
-	decoded            bool
-	// urgent says that other writes wait for its filters. cost and took are theirs so far.
-	urgent bool
-	cost   uint64
-	took   time.Duration
+func (d *dispatcher) filter(ctx context.Context, l *lane, run *filterRun) {
+	defer d.busy.Done()
+	defer run.cancel()
+	t := run.task
+	result := d.s.filters.Run(ctx, t.Account, t.endpoint.filter, filter.NewEvent(t.Type, t.event.Subject, t.event.Data))
+
+	d.mu.Lock()
+	defer d.unlock()
+	now := d.clock.Now()
+	l.filtering = nil
+	// A run is canceled when the lane lets go of its delivery, which is then filtered when it is next read.
+	if ctx.Err() == nil {
+		l.filterTook = now.Sub(run.began)
+		d.applyFilter(l, t, result)
+	}
+	d.pump(l, now)
 }
 
-func (e *filtered) Parent() interpreter.Activation { return nil }
-
-func (e *filtered) ResolveName(name string) (any, bool) {
-	switch name {
-	case "event_type":
-		return e.eventType, true
-	case "subject":
-		return e.subject, true
-	case "data":
-		e.decoded = e.decoded || json.Unmarshal(e.raw, &e.data, wire.Options, wholeNumbers) == nil
-		return e.data, e.decoded
+func (d *dispatcher) applyFilter(l *lane, t *task, result filter.Result) {
+	l.endFilterWait(t)
+	if result.Verdict == filter.Passed {
+		return
 	}
-	return nil, false
+	if result.Verdict == filter.Unfinished {
+		// A replay sends it as it is, since the filter would come to the same end.
+		t.Unfiltered, t.filterUnfinished = false, true
+		t.abandon("not sent: the filter could not be finished: " + result.Reason + "; a replay sends it unfiltered")
+	} else {
+		t.skip(skipOf(t.Lane, result))
+	}
+	l.remove(&l.inLine, slices.Index(l.inLine, t))
+	d.busy.Add(1)
+	d.recorder.add(t, false)
 }
 
-// wholeNumbers keeps integers exact, so that a filter tells 64-bit ids apart.
-var wholeNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) error {
-	if dec.PeekKind() != '0' {
-		return errors.ErrUnsupported
+// endFilterWait notes that a delivery waits for the filter no longer, and stops a run that is under way on it.
+func (l *lane) endFilterWait(t *task) {
+	if !t.awaitsFilter {
+		return
 	}
-	digits, err := dec.ReadValue()
-	if err != nil {
-		return err
+	t.awaitsFilter = false
+	l.unfiltered--
+	if l.filtering != nil && l.filtering.task == t {
+		l.stopFilter()
 	}
-	if *v, err = strconv.ParseInt(string(digits), 10, 64); err != nil {
-		*v, _ = strconv.ParseFloat(string(digits), 64) // out of range, it is an infinity
-	}
-	return nil
-}))
+}

@@ -36,15 +36,17 @@ var operator = account.Caller{Role: wire.RoleAdmin}
 // Ingest makes each message an event or else a rejection, in order and in one commit.
 // take, if not nil, runs first in that commit under the task "ingest", and says whether to go on.
 func (s *Service) Ingest(ctx context.Context, messages []Message, take func(*store.Tx) (bool, error)) error {
-	all, refusals := make([]publication, len(messages)), make([]error, len(messages))
+	all, refusals := make([]*publication, len(messages)), make([]error, len(messages))
 	scope := store.Task("ingest")
 	for i, m := range messages {
-		if refusals[i] = s.prepareMessage(ctx, m, &all[i]); passing(refusals[i]) {
+		all[i] = new(publication)
+		refusals[i] = s.prepareMessage(ctx, m, all[i])
+		if passing(refusals[i]) {
 			return refusals[i]
 		}
 		scope.Add(all[i].once.Scope(all[i].account))
 	}
-	return s.Store.Write(scope, func(tx *store.Tx) (err error) {
+	write := func(tx *store.Tx) error {
 		if take != nil {
 			if ok, err := take(tx); !ok {
 				return err
@@ -54,7 +56,7 @@ func (s *Service) Ingest(ctx context.Context, messages []Message, take func(*sto
 		for i, m := range messages {
 			refusal := refusals[i]
 			if refusal == nil {
-				_, refusal = s.publish(tx, &all[i])
+				_, refusal = s.publish(tx, all[i])
 			}
 			if refusal == nil {
 				continue
@@ -66,12 +68,14 @@ func (s *Service) Ingest(ctx context.Context, messages []Message, take func(*sto
 			}
 		}
 		return s.alertRejected(tx, rejected)
-	})
+	}
+	_, err := decidePlanned(ctx, s, scope, all, func(tx *store.Tx) (struct{}, error) { return struct{}{}, write(tx) })
+	return err
 }
 
 // passing reports whether a failure says nothing of the message.
 func passing(err error) bool {
-	return errors.Is(err, problem.ErrUnavailable) || errors.Is(err, context.Canceled)
+	return errors.Is(err, problem.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, errStalePlan)
 }
 
 func (s *Service) prepareMessage(ctx context.Context, m Message, p *publication) error {
@@ -92,7 +96,7 @@ func (s *Service) reject(tx *store.Tx, m Message, why error) (kept bool, err err
 	if passing(why) {
 		return false, why
 	}
-	once, err := idempotency.New(rejectionKey(m), "rejection", 0)
+	once, err := idempotency.New(operator.Role, rejectionKey(m), "rejection", 0)
 	if err != nil {
 		return false, err
 	}

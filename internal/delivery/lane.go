@@ -24,7 +24,19 @@ type task struct {
 	// sentAt is set while its request is under way.
 	sentAt time.Time
 
+	// awaitsFilter is set while it waits in line for the endpoint's filter.
+	awaitsFilter bool
+	// holdsSubject says that it keeps later events of its subject waiting.
+	holdsSubject bool
+	// unsendable is why its stored callback cannot be read, if it cannot.
+	unsendable error
+
 	outcome store.Outcome
+	// skipped is why the filter has refused its event, and filterUnfinished says that it came to no answer.
+	skipped          skip
+	filterUnfinished bool
+	// recordFailures counts the writes of this outcome alone that have failed.
+	recordFailures int
 	// gone says that the receiver has asked for no more webhooks.
 	gone bool
 }
@@ -63,6 +75,10 @@ type lane struct {
 	// told says that it is behind on another node's news, and readAt when it may next read for that.
 	told   bool
 	readAt time.Time
+	// unfiltered counts the deliveries that await the filter. filtering is its run under way, and filterTook the last one's time.
+	unfiltered int
+	filtering  *filterRun
+	filterTook time.Duration
 	// reading is the read under way, if any.
 	reading *laneRead
 
@@ -117,7 +133,11 @@ func (l *lane) stopTimer() {
 func (l *lane) grade(now time.Time, first bool) grade {
 	silent := l.sending > 0 && now.Sub(l.heard) > max(patience, 2*l.took)
 	switch {
-	case l.closed != "" || l.tried && !l.hung && !silent:
+	case l.closed != "":
+		return answering
+	case l.filterIsSlow(now):
+		return hanging
+	case l.tried && !l.hung && !silent:
 		return answering
 	case !l.tried && first:
 		return untried
@@ -134,6 +154,8 @@ func (l *lane) appetite(now time.Time) int {
 		return maxWaiting
 	case l.restUntil.After(soon) || l.allowedAt(now).After(soon):
 		return 0
+	case l.filterIsSlow(now):
+		return 1
 	case l.backingOff() || l.grade(now, false) != answering:
 		return max(l.window-l.sending, 0)
 	case l.endpoint != nil && l.endpoint.limiter != nil:
@@ -157,6 +179,9 @@ func (l *lane) next() (queue *[]*task, index int) {
 			return !busy
 		})
 	}
+	if index >= 0 && l.inLine[index].awaitsFilter && l.closed == "" {
+		index = -1 // nothing passes it, which keeps every kind of order
+	}
 	// Retries have waited longer. But a failing lane tries each delivery once before any twice.
 	if len(l.retries) > 0 && (index < 0 || !l.backingOff()) {
 		return &l.retries, 0
@@ -167,14 +192,22 @@ func (l *lane) next() (queue *[]*task, index int) {
 	return &l.inLine, index
 }
 
-// begin takes a delivery off its queue.
-func (l *lane) begin(queue *[]*task, index int) *task {
+// remove takes a delivery off its queue, to get an outcome.
+func (l *lane) remove(queue *[]*task, index int) *task {
 	q := *queue
 	t := q[index]
 	copy(q[1:index+1], q[:index])
 	q[0], *queue = nil, q[1:]
+	l.endFilterWait(t)
 	l.unrecorded++
+	return t
+}
+
+// begin takes a delivery off its queue, for an attempt.
+func (l *lane) begin(queue *[]*task, index int) *task {
+	t := l.remove(queue, index)
 	if t.Due == store.InLine && t.event.Subject != "" {
+		t.holdsSubject = true
 		l.subjects[t.event.Subject] = struct{}{}
 	}
 	return t
@@ -183,7 +216,7 @@ func (l *lane) begin(queue *[]*task, index int) *task {
 // end takes in a delivery's committed outcome.
 func (l *lane) end(t *task) {
 	l.unrecorded--
-	if t.Due == store.InLine {
+	if t.holdsSubject {
 		delete(l.subjects, t.event.Subject)
 	}
 	l.expectRetry(t.outcome.Due)

@@ -22,7 +22,7 @@ func (s *Service) Deliveries(ctx context.Context, who account.Caller, q wire.Del
 	fetch := func(w store.Window) (store.Page[store.Logged], error) {
 		return s.Store.Deliveries(ctx, storeFilter(q.DeliveryFilter), w)
 	}
-	return paging.List(q.Page, q.Span, fetch, func(l *store.Logged) (wire.Delivery, error) { return deliveryView(l), nil })
+	return paging.List(q.Page, q.Span, fetch, s.deliveryView)
 }
 
 func checkStatus(status wire.DeliveryStatus) error {
@@ -54,9 +54,13 @@ func (s *Service) Delivery(ctx context.Context, who account.Caller, id string) (
 	if err != nil {
 		return v, err
 	}
+	shown, err := s.deliveryView(d)
+	if err != nil {
+		return v, err
+	}
 	attempts, err := s.Store.Attempts(ctx, &d.Delivery)
 	m := message(&d.Delivery, event)
-	v = wire.DeliveryDetail{Delivery: deliveryView(d), Contract: c.Name, Body: string(c.AppendBody(nil, &m))}
+	v = wire.DeliveryDetail{Delivery: shown, Contract: c.Name, Body: string(c.AppendBody(nil, &m))}
 	for _, a := range attempts {
 		v.Attempts = append(v.Attempts, wire.Attempt{
 			Number: a.Number, At: a.At.Wire(), DurationMS: a.Duration.Milliseconds(), StatusCode: a.StatusCode, Error: a.Error, Response: a.Response,
@@ -76,10 +80,11 @@ func findDelivery(ctx context.Context, from store.Reader, who account.Caller, id
 	return d, nil
 }
 
-func deliveryView(d *store.Logged) wire.Delivery {
+func (s *Service) deliveryView(d *store.Logged) (wire.Delivery, error) {
+	loggedURL, err := s.loggedURL(&d.Delivery)
 	v := wire.Delivery{
 		ID: d.ID().String(), Account: d.Account, Event: store.ID{Seq: d.Event, Salt: d.EventSalt}.String(), Type: d.Type,
-		Job: d.Job, URL: d.URL, Status: d.Status, AttemptCount: d.Last.Number, CreatedAt: d.EventAt.Wire(),
+		Job: d.Job, URL: loggedURL, Status: d.Status, AttemptCount: d.Last.Number, CreatedAt: d.EventAt.Wire(),
 		LastAttemptAt: d.Last.At.Wire(), LastStatusCode: d.Last.StatusCode, LastError: cmp.Or(d.Note, d.Last.Error),
 		NextAttemptAt: d.Due.Wire(),
 	}
@@ -89,5 +94,5 @@ func deliveryView(d *store.Logged) wire.Delivery {
 	if d.Due == store.InLine {
 		v.NextAttemptAt = max(d.EventAt, d.Last.At).Wire() // it is due, and goes when its turn comes
 	}
-	return v
+	return v, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/filter"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -137,9 +138,15 @@ func (s *Service) missedBy(ctx context.Context, e *endpoint, event *store.Event)
 		hadCallback = slices.ContainsFunc(others, func(d *store.Logged) bool { return d.Lane < 0 }) ||
 			slices.ContainsFunc(unpackSkips(event.Skipped), func(s skip) bool { return s.lane == 0 })
 	}
-	if e.skips(&filtered{eventType: event.Type, subject: event.Subject, raw: event.Data}, c, hadCallback).reason != notSkipped {
+	if e.skips(event.Type, c, hadCallback).reason != notSkipped {
 		return nil, nil
 	}
-	m.fresh = new(e.target(c).delivery(event))
+	why, unfiltered := s.tryFilter(event.Account, e, filter.NewEvent(event.Type, event.Subject, event.Data))
+	if why.reason != notSkipped {
+		return nil, nil
+	}
+	t := e.target(c)
+	t.unfiltered = unfiltered
+	m.fresh = new(t.delivery(event))
 	return m, nil
 }

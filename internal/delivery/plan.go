@@ -3,9 +3,9 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/filter"
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
@@ -31,8 +31,6 @@ type plan struct {
 	contract *contract.Contract
 	targets  []target
 	skipped  []byte
-	// filtering is how long the filters took.
-	filtering time.Duration
 }
 
 type target struct {
@@ -41,28 +39,39 @@ type target struct {
 	to       *destination
 	endpoint *endpoint // nil for the callback
 	callback []byte    // sealed
+	// unfiltered leaves the endpoint's filter to its lane.
+	unfiltered bool
 }
 
 // Emit adds an event and its deliveries to a write.
 func (s *Service) Emit(tx *store.Tx, a *store.Account, d *Draft) (wire.Published, error) {
-	return s.emit(tx, a, d, nil)
+	r, err := s.routesOf(context.Background(), tx, a)
+	if err != nil {
+		return wire.Published{}, err
+	}
+	p, err := s.plan(a.ID, r, d, nil)
+	if err != nil {
+		return wire.Published{}, err
+	}
+	return s.emit(tx, a, d, p), nil
 }
 
-// emit takes a plan made ahead of the write, which spares the writer the filters, unless it is out of date.
-func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.Published, error) {
-	if p == nil || p.version != a.Version {
-		r, err := s.routesOf(context.Background(), tx.Read, a)
-		if err != nil {
-			return wire.Published{}, err
-		}
-		if p, err = s.plan(a.ID, r, d); err != nil {
-			return wire.Published{}, err
-		}
-		s.Accounts.Charge(a.ID, p.filtering)
+// deliveryBytes is about what a delivery takes in the database, with its indexes and an answer.
+const deliveryBytes = 1 << 10
+
+// charge is what an event counts against its account. What the operator publishes is not the customer's doing.
+func charge(d *Draft, p *plan) int64 {
+	if d.Job == 0 && !d.test {
+		return 0
 	}
+	return int64(len(d.Data) + len(p.skipped) + len(p.targets)*deliveryBytes)
+}
+
+// emit takes a plan that was made under the account's present version.
+func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) wire.Published {
 	event := &store.Event{
 		ID: tx.NewID(), At: tx.Now(), Account: a.ID, Type: d.Type, Subject: d.Subject, Job: d.Job,
-		Contract: p.contract.ID(), Test: d.test, Trace: d.Trace, Skipped: p.skipped, Data: d.Data,
+		Contract: p.contract.ID(), Test: d.test, Trace: d.Trace, Skipped: p.skipped, Data: d.Data, Charged: charge(d, p),
 	}
 	tx.AddEvent(event)
 	tasks := make([]task, len(p.targets))
@@ -71,21 +80,23 @@ func (s *Service) emit(tx *store.Tx, a *store.Account, d *Draft, p *plan) (wire.
 		tx.AddDelivery(&tasks[i].Delivery)
 	}
 	tx.OnCommit(func() {
-		if s.countEvent(len(tasks)); len(tasks) > 0 {
+		s.countEvent(len(tasks))
+		if len(tasks) > 0 {
 			s.dispatcher.handOff(tasks)
 		}
 	})
-	return wire.Published{ID: event.String(), Deliveries: len(p.targets)}, nil
+	return wire.Published{ID: event.String(), Deliveries: len(p.targets)}
 }
 
 func (t target) delivery(e *store.Event) store.Delivery {
 	return store.Delivery{
 		Event: e.Seq, Lane: t.lane, Salt: store.NewSalt(), Account: e.Account, Type: e.Type,
-		Contract: t.contract.ID(), Callback: t.callback, URL: t.to.shown,
+		Contract: t.contract.ID(), Callback: t.callback, SealedURL: t.to.sealedURL, Progress: store.Progress{Unfiltered: t.unfiltered},
 	}
 }
 
-func (s *Service) plan(account string, r *routes, d *Draft) (p *plan, err error) {
+// plan tries the endpoints' filters on an event, or with none, as inside the writer, leaves them all to the lanes.
+func (s *Service) plan(account string, r *routes, d *Draft, event *filter.Event) (p *plan, err error) {
 	p = &plan{version: r.version, contract: r.contract}
 	if d.Contract != "" {
 		if p.contract, err = s.Contracts.Named(d.Contract); err != nil {
@@ -97,20 +108,34 @@ func (s *Service) plan(account string, r *routes, d *Draft) (p *plan, err error)
 			return nil, err
 		}
 	}
-	event := &filtered{eventType: d.Type, subject: d.Subject, raw: d.Data, urgent: d.Job != 0}
 	for _, e := range r.endpoints {
-		why := e.skips(event, p.contract, d.Callback != nil)
+		t := e.target(p.contract)
+		why := e.skips(d.Type, p.contract, d.Callback != nil)
+		if why.reason == notSkipped {
+			why, t.unfiltered = s.tryFilter(account, e, event)
+		}
 		if why.reason == notSkipped && e.disabledReason != "" {
 			why = skip{lane: e.id.Seq, reason: skipDisabled}
 		}
-		if why.reason != notSkipped {
-			p.skipped = why.appendTo(p.skipped)
+		if why.reason == notSkipped {
+			p.targets = append(p.targets, t)
 		} else {
-			p.targets = append(p.targets, e.target(p.contract))
+			p.skipped = why.appendTo(p.skipped)
 		}
 	}
-	p.filtering = event.took
 	return p, nil
+}
+
+// tryFilter says why an endpoint's filter refuses an event, or that it is left to the lane.
+func (s *Service) tryFilter(account string, e *endpoint, event *filter.Event) (why skip, unfiltered bool) {
+	if e.filter == "" {
+		return skip{}, false
+	}
+	if event == nil {
+		return skip{}, true
+	}
+	result := s.filters.Try(account, e.filter, event)
+	return skipOf(e.id.Seq, result), result.Verdict == filter.Unfinished
 }
 
 func (s *Service) planCallback(p *plan, account string, r *routes, d *Draft) error {
@@ -127,7 +152,7 @@ func (s *Service) planCallback(p *plan, account string, r *routes, d *Draft) err
 		p.skipped = skip{reason: why}.appendTo(p.skipped)
 		return nil
 	}
-	to, err := cb.destination(r)
+	to, err := s.callbackDestination(cb, r)
 	if err != nil {
 		return err
 	}
@@ -140,31 +165,18 @@ func (e *endpoint) target(ofEvent *contract.Contract) target {
 	return target{lane: e.id.Seq, contract: cmp.Or(e.contract, ofEvent), to: &e.destination, endpoint: e}
 }
 
-// skips says why the endpoint does not want an event, if it does not.
-func (e *endpoint) skips(event *filtered, ofEvent *contract.Contract, hasCallback bool) skip {
-	because := func(reason skipReason) skip { return skip{lane: e.id.Seq, reason: reason} }
+// skips says why the endpoint does not want an event whatever its filter says, if it does not.
+func (e *endpoint) skips(eventType string, ofEvent *contract.Contract, hasCallback bool) skip {
+	why := skip{lane: e.id.Seq}
 	switch {
 	case ofEvent.Audience == contract.CallbackOnly:
-		return because(skipCallbackOnly)
+		why.reason = skipCallbackOnly
 	case ofEvent.Audience == contract.CallbackElseEndpoints && hasCallback:
-		return because(skipCallbackInstead)
-	case !cmp.Or(e.contract, ofEvent).Sends(event.eventType):
-		return because(skipNotSent)
-	case !matchesAny(e.types, event.eventType):
-		return because(skipType)
-	case e.filter == nil:
-		return skip{}
+		why.reason = skipCallbackInstead
+	case !cmp.Or(e.contract, ofEvent).Sends(eventType):
+		why.reason = skipNotSent
+	case !e.types.match(eventType):
+		why.reason = skipType
 	}
-	f, err := e.filter()
-	passes := false
-	if err == nil {
-		passes, err = f.passes(event)
-	}
-	if err != nil {
-		return skip{e.id.Seq, skipFilterError, err.Error()}
-	}
-	if !passes {
-		return because(skipFilter)
-	}
-	return skip{}
+	return why
 }

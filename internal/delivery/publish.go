@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/idempotency"
@@ -21,7 +22,9 @@ type publication struct {
 	account string
 	draft   Draft
 	plan    *plan
-	once    idempotency.Request
+	// replanned says that its plan has been out of date once.
+	replanned bool
+	once      idempotency.Request
 }
 
 // Publish stores an event and its deliveries. key is the request's Idempotency-Key, or "".
@@ -34,7 +37,7 @@ func (s *Service) Publish(ctx context.Context, who account.Caller, e wire.NewEve
 	if err := s.prepare(ctx, who, e, &p); err != nil {
 		return wire.Published{}, err
 	}
-	return store.Decide(s.Store, p.once.Scope(p.account), func(tx *store.Tx) (wire.Published, error) { return s.publish(tx, &p) })
+	return decidePlanned(ctx, s, p.once.Scope(p.account), []*publication{&p}, func(tx *store.Tx) (wire.Published, error) { return s.publish(tx, &p) })
 }
 
 // PublishBatch stores all the events, in their order, or none.
@@ -46,23 +49,24 @@ func (s *Service) PublishBatch(ctx context.Context, who account.Caller, batch wi
 	if len(batch.Events) == 0 {
 		return list, problem.Invalid("events", "required, with at least one event")
 	}
-	once, err := idempotency.New(key, "batch", batch)
+	once, err := idempotency.New(who.Role, key, "batch", batch)
 	if err != nil {
 		return list, err
 	}
-	all := make([]publication, len(batch.Events))
+	all := make([]*publication, len(batch.Events))
 	var scope store.Scope
 	for i, e := range batch.Events {
-		if err := s.prepare(ctx, who, e, &all[i]); err != nil {
+		all[i] = new(publication)
+		if err := s.prepare(ctx, who, e, all[i]); err != nil {
 			return list, inBatch(err, i)
 		}
 		scope.Add(all[i].once.Scope(all[i].account))
 	}
-	list.Data, err = store.Decide(s.Store, scope, func(tx *store.Tx) ([]wire.Published, error) {
+	list.Data, err = decidePlanned(ctx, s, scope, all, func(tx *store.Tx) ([]wire.Published, error) {
 		return idempotency.Do(tx, s.Box, all[0].account, once, func() (published []wire.Published, err error) {
 			published = make([]wire.Published, len(all))
 			for i := range all {
-				if published[i], err = s.publish(tx, &all[i]); err != nil {
+				if published[i], err = s.publish(tx, all[i]); err != nil {
 					return nil, inBatch(err, i)
 				}
 			}
@@ -93,7 +97,7 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, e wire.NewEve
 	}
 	key := e.IdempotencyKey
 	e.IdempotencyKey = ""
-	if p.once, err = idempotency.New(key, "event", e); err != nil {
+	if p.once, err = idempotency.New(who.Role, key, "event", e); err != nil {
 		return err
 	}
 	// The write checks the routes' version. A callback is checked only here, and needs them fresh.
@@ -106,8 +110,7 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, e wire.NewEve
 	if p.draft.Callback, err = s.CheckCallback(Callback{URL: e.WebhookURL, Secret: e.WebhookSecret}, r.contract); err != nil {
 		return err
 	}
-	p.plan, err = s.plan(p.account, r, &p.draft)
-	return err
+	return s.planAhead(p, r)
 }
 
 func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
@@ -127,7 +130,10 @@ func (s *Service) publish(tx *store.Tx, p *publication) (wire.Published, error) 
 		if err != nil {
 			return wire.Published{}, err
 		}
-		return s.emit(tx, &a, &p.draft, p.plan)
+		if p.plan.version == a.Version {
+			return s.emit(tx, &a, &p.draft, p.plan), nil
+		}
+		return s.emitStale(tx, &a, p)
 	})
 }
 
@@ -141,7 +147,8 @@ func (s *Service) Alert(tx *store.Tx, eventType string, alert wire.Alert) error 
 	if err != nil || operator.Disabled {
 		return err
 	}
-	data, err := json.Marshal(alert)
+	// An alert quotes what a customer's server has said, and must be sent whatever that holds.
+	data, err := json.Marshal(alert, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = s.Emit(tx, &operator, &Draft{Type: eventType, Data: data})
 	}

@@ -9,11 +9,16 @@ import (
 func (d *dispatcher) hold(l *lane, t *task, g grade, queue *[]*task) {
 	t.lane, t.heldAs = l, g
 	l.held[t.Event] = t
+	t.awaitsFilter = t.Unfiltered && t.Last.Number == 0 && t.endpoint != nil && t.endpoint.filter != ""
+	if t.awaitsFilter {
+		l.unfiltered++
+	}
 	d.budget.take(l, g, memory, t.size())
 	*queue = append(*queue, t)
 }
 
 func (d *dispatcher) release(t *task) {
+	t.lane.endFilterWait(t)
 	delete(t.lane.held, t.Event)
 	d.budget.take(t.lane, t.heldAs, memory, -t.size())
 }
@@ -60,6 +65,7 @@ func (d *dispatcher) pump(l *lane, now time.Time) {
 	} else {
 		d.shed(l, appetite, appetite)
 	}
+	d.startFilter(l, now)
 	d.startRead(l, now, appetite)
 	if l.idle() {
 		d.retire(l)
@@ -81,9 +87,11 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 		if queue == nil {
 			break
 		}
-		if l.closed != "" {
+		if why := l.whyUnsent((*queue)[index]); why != "" {
+			t := l.remove(queue, index)
+			t.abandon(why)
 			d.busy.Add(1)
-			d.recorder.add(l.begin(queue, index).abandon(l.closed), false)
+			d.recorder.add(t, false)
 			continue
 		}
 		g := l.grade(now, l.sending == 0)
@@ -103,6 +111,14 @@ func (d *dispatcher) startAttempts(l *lane, now time.Time) {
 		d.busy.Add(1)
 		d.started = append(d.started, t)
 	}
+}
+
+// whyUnsent says why a delivery is abandoned without an attempt, or is "".
+func (l *lane) whyUnsent(t *task) string {
+	if t.unsendable != nil {
+		return "not sent: its callback cannot be read: " + t.unsendable.Error()
+	}
+	return l.closed
 }
 
 // maxSleep bounds how late a lane can be when the wall clock is set forward.

@@ -70,7 +70,7 @@ func (d *dispatcher) startRead(l *lane, now time.Time, appetite int) {
 		inLine, retries = min(inLine, 1), min(retries, 1)
 	}
 	l.reading = &laneRead{
-		LaneRead: store.LaneRead{Account: l.share.account, Lane: l.id, From: l.from, Held: slices.Collect(maps.Keys(l.held)), Bytes: min(d.budget.free(g, memory)/4+1, maxReadBytes)},
+		LaneRead: store.LaneRead{Account: l.share.account, Lane: l.id, From: l.from, Held: slices.Collect(maps.Keys(l.held)), Bytes: min(max(d.budget.free(g, memory), 0)/4+1, maxReadBytes)},
 		grade:    g, now: at, wantInLine: inLine, wantRetries: retries, deleted: l.deleted(),
 	}
 	if retries > 0 {
@@ -86,13 +86,15 @@ func (d *dispatcher) read(l *lane, r *laneRead) {
 	found, err := d.s.readLane(context.Background(), r)
 	if err != nil {
 		d.s.Log.Error("a lane could not be read and will be tried again", "account", r.Account, "error", err)
-		time.Sleep(rereadAfter)
 	}
 	d.mu.Lock()
 	defer d.unlock()
 	now := d.clock.Now()
 	l.reading = nil
 	d.budget.take(l, r.grade, readers, -1)
+	if err != nil {
+		l.readAt = now.Add(rereadAfter)
+	}
 	if err != nil || r.stale {
 		l.fallBehind(0)
 		l.retryAt = overdue

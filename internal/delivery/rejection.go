@@ -49,7 +49,7 @@ func (s *Service) RetryRejection(ctx context.Context, who account.Caller, id str
 	if err := s.prepareMessage(ctx, Message{Body: body}, &p); err != nil {
 		return v, err
 	}
-	return store.Decide(s.Store, p.once.Scope(p.account), func(tx *store.Tx) (wire.Published, error) {
+	return decidePlanned(ctx, s, p.once.Scope(p.account), []*publication{&p}, func(tx *store.Tx) (wire.Published, error) {
 		if _, err := findRejection(ctx, tx.Read, who, id); err != nil {
 			return v, err
 		}

@@ -3,6 +3,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,7 +16,11 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const replayChunk = 500
+const (
+	replayChunk = 500
+	// maxReplays is how many one account may have under way.
+	maxReplays = 200
+)
 
 // Replay sends a delivery again: a retry now, and a finished one on a fresh schedule.
 func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wire.Delivery, error) {
@@ -39,7 +44,7 @@ func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wi
 		}
 		s.requeue(tx, &d.Delivery)
 		reread(tx, map[int64]string{d.Lane: d.Account})
-		return deliveryView(d), nil
+		return s.deliveryView(d)
 	})
 }
 
@@ -50,7 +55,7 @@ func (s *Service) requeue(tx *store.Tx, d *store.Delivery) {
 		return
 	case store.Ended:
 		s.countOpened(tx, 1)
-		d.Progress = store.Progress{Status: wire.DeliveryRetrying, Due: store.InLine}
+		d.Progress = store.Progress{Status: wire.DeliveryRetrying, Due: store.InLine, Unfiltered: d.Unfiltered}
 		if d.Last.Number == 0 {
 			d.Status = wire.DeliveryPending
 		}
@@ -68,8 +73,14 @@ func (s *Service) ReplayAll(ctx context.Context, who account.Caller, b wire.Bulk
 	if err := checkStatus(b.Status); err != nil {
 		return v, err
 	}
+	// The filter is stored with the replay.
+	for field, value := range map[string]string{"type": b.Type, "endpoint": b.Endpoint, "event": b.Event, "job": b.Job} {
+		if err := problem.CheckLine(field, value, 256); err != nil {
+			return v, err
+		}
+	}
 	b.Status = cmp.Or(b.Status, wire.DeliveryAbandoned)
-	return s.startReplay(ctx, b, false, key)
+	return s.startReplay(ctx, who, b, false, key)
 }
 
 // Recover sends an endpoint, oldest first, the events that it asks for and has not had.
@@ -82,17 +93,18 @@ func (s *Service) Recover(ctx context.Context, who account.Caller, id string, re
 		return v, err
 	}
 	filter := wire.DeliveryFilter{Account: r.account.ID, Endpoint: r.row.String(), Span: rec.Span}
-	return s.startReplay(ctx, wire.BulkReplay{DeliveryFilter: filter, DryRun: rec.DryRun}, true, key)
+	return s.startReplay(ctx, who, wire.BulkReplay{DeliveryFilter: filter, DryRun: rec.DryRun}, true, key)
 }
 
-func (s *Service) startReplay(ctx context.Context, b wire.BulkReplay, recovery bool, key string) (v wire.Replay, err error) {
+func (s *Service) startReplay(ctx context.Context, who account.Caller, b wire.BulkReplay, recovery bool, key string) (v wire.Replay, err error) {
 	if b.Since.IsZero() {
 		return v, problem.Invalid("since", "required, as a time such as 2027-01-31T12:00:00Z")
 	}
-	once, err := idempotency.New(key, "replay", b)
+	once, err := idempotency.New(who.Role, key, "replay", b)
 	if err != nil {
 		return v, err
 	}
+	s.Accounts.ChargeChange(who, 0)
 	// Events published from here on are not the replay's.
 	row := store.Replay{Account: b.Account, Recovery: recovery}
 	if row.ID, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (store.ID, error) { return tx.NewID(), nil }); err != nil {
@@ -112,6 +124,13 @@ func (s *Service) startReplay(ctx context.Context, b wire.BulkReplay, recovery b
 		return wire.Replay{Count: row.Count, Finished: true}, nil
 	}
 	return idempotency.Write(s.Store, s.Box, cmp.Or(b.Account, wire.OperatorAccount), once, func(tx *store.Tx) (wire.Replay, error) {
+		running, err := tx.Read.CountUnfinishedReplays(ctx, b.Account)
+		if err != nil {
+			return wire.Replay{}, err
+		}
+		if running >= maxReplays {
+			return wire.Replay{}, problem.New(http.StatusTooManyRequests, "", "%d replays are under way, which is the limit; wait for one to finish", running)
+		}
 		tx.PutReplay(row)
 		tx.Signal(store.ReplayStarted)
 		return replayView(&row), nil
@@ -134,15 +153,22 @@ func replayView(r *store.Replay) wire.Replay {
 	return wire.Replay{ID: r.String(), Count: r.Count, Queued: r.Queued, Finished: r.Finished != 0}
 }
 
-// Replaying is the background work of bulk replays. Each gets a chunk in turn.
+// Replaying is the background work of bulk replays. Each account gets a chunk in turn, and its replays share those turns.
 func (s *Service) Replaying() chore.Chore {
-	return chore.Chore{Name: "replay", Single: true, Every: 10 * time.Second, Wake: store.ReplayStarted, Step: func(ctx context.Context) (bool, error) {
+	round := 0
+	step := func(ctx context.Context) (bool, error) {
 		replays, err := s.Store.UnfinishedReplays(ctx)
+		byAccount := map[string][]*store.Replay{}
 		for _, r := range replays {
-			err = cmp.Or(err, s.advance(ctx, r))
+			byAccount[r.Account] = append(byAccount[r.Account], r)
+		}
+		round++
+		for _, own := range byAccount {
+			err = cmp.Or(err, s.advance(ctx, own[round%len(own)]))
 		}
 		return len(replays) > 0, err
-	}}
+	}
+	return chore.Chore{Name: "replay", Single: true, Every: 10 * time.Second, Wake: store.ReplayStarted, Step: step}
 }
 
 func (s *Service) advance(ctx context.Context, r *store.Replay) error {

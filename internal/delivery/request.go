@@ -11,7 +11,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/problem"
-	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -51,7 +50,11 @@ func (s *Service) Request(ctx context.Context, who account.Caller, id string) (R
 		}
 		return maskHeaders(c.AppendHeaders([]egress.Header{{Name: "Content-Type", Value: "application/json"}}, &m, body, attempt), to, c)
 	}
-	r := Request{URL: d.URL, Fresh: headers(d.Last.Number+1, s.Store.Now().Time())}
+	loggedURL, err := s.loggedURL(&d.Delivery)
+	if err != nil {
+		return Request{}, err
+	}
+	r := Request{URL: loggedURL, Fresh: headers(d.Last.Number+1, s.Store.Now().Time())}
 	if r.Sent = r.Fresh; d.Last.Number > 0 {
 		r.Sent = headers(d.Last.Number, d.Last.At.Time())
 	}
@@ -73,11 +76,7 @@ func (s *Service) destinationOf(ctx context.Context, d *store.Delivery) (*destin
 	if d.Callback == nil {
 		return nil, nil
 	}
-	cb, err := seal.Open[Callback](s.Box, d.Callback)
-	if err != nil {
-		return nil, err
-	}
-	return cb.destination(r)
+	return s.openCallback(d.Callback, r)
 }
 
 // maskHeaders adds the destination's own headers to the contract's, and hides the values that may be credentials.

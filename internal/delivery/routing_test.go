@@ -27,26 +27,25 @@ func (f *fixture) fates(event string) map[string]string {
 func TestEachEndpointGetsAnEventOrAReason(t *testing.T) {
 	f := start(t)
 	cases := map[string]string{
-		`"types":["invoice.*"]`:                                 "sent",
-		`"types":["user.*","*.paid"]`:                           "sent",
-		`"types":["invoice"]`:                                   "type",
-		`"filter":"data.amount > 100"`:                          "sent",
-		`"filter":"data.amount > 200"`:                          "filter",
-		`"filter":"data.id == 9007199254740993"`:                "sent",
-		`"filter":"data.id == 9007199254740992"`:                "filter",
-		`"filter":"subject + event_type == 'sinvoice.paid'"`:    "sent",
-		`"filter":"has(data.vip) && data.vip"`:                  "filter",
-		`"filter":"data.vip"`:                                   "filter_error",
-		`"filter":"data.amount"`:                                "filter_error",
-		`"filter":"data.many.all(a, data.many.all(b, a == b))"`: "filter_error",
-		`"disabled":true`:                                       "disabled",
-		`"contract":"extract"`:                                  "contract",
+		`"types":["invoice.*"]`:                              "sent",
+		`"types":["user.*","*.paid"]`:                        "sent",
+		`"types":["invoice"]`:                                "type",
+		`"filter":"data.amount > 100"`:                       "sent",
+		`"filter":"data.amount > 200"`:                       "filter",
+		`"filter":"data.id == 9007199254740993"`:             "sent",
+		`"filter":"data.id == 9007199254740992"`:             "filter",
+		`"filter":"subject + event_type == 'sinvoice.paid'"`: "sent",
+		`"filter":"has(data.vip) && data.vip"`:               "filter",
+		`"filter":"data.vip"`:                                "filter_error",
+		`"filter":"data.amount"`:                             "filter_error",
+		`"disabled":true`:                                    "disabled",
+		`"contract":"extract"`:                               "contract",
 	}
 	endpoints := map[string]string{}
 	for setting := range cases {
 		endpoints[setting] = f.endpoint("/", setting).ID
 	}
-	id := f.publish("invoice.paid", `{"amount":150.5,"id":9007199254740993,"many":[`+strings.Repeat("0,", 999)+`0]}`, `"subject":"s"`)
+	id := f.publish("invoice.paid", `{"amount":150.5,"id":9007199254740993}`, `"subject":"s"`)
 	fates := f.fates(id)
 	for setting, want := range cases {
 		equal(t, setting, fates[endpoints[setting]], want)

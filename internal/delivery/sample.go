@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -22,7 +23,11 @@ const (
 
 // TestEndpoint sends one endpoint a sample event, whatever its types and filter. The feed leaves it out.
 func (s *Service) TestEndpoint(ctx context.Context, who account.Caller, id string, t wire.TestEvent, key string) (wire.Published, error) {
-	once, err := idempotency.New(key, "test "+id, t)
+	once, err := idempotency.New(who.Role, key, "test "+id, t)
+	if err != nil {
+		return wire.Published{}, err
+	}
+	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return wire.Published{}, err
 	}
@@ -34,12 +39,16 @@ func (s *Service) TestEndpoint(ctx context.Context, who account.Caller, id strin
 		if err != nil {
 			return v, err
 		}
-		routes, err := s.routesOf(ctx, tx.Read, &r.account)
+		routes, err := s.routesOf(ctx, tx, &r.account)
 		if err != nil {
 			return v, err
 		}
 		only := routes.endpoint(r.row.Seq).target(routes.contract)
-		return s.emit(tx, &r.account, draft, &plan{version: routes.version, contract: routes.contract, targets: []target{only}})
+		p := &plan{version: routes.version, contract: routes.contract, targets: []target{only}}
+		if err := capacity.Check(&r.account, store.Stored{Rows: charge(draft, p)}, free, capacity.NewWork); err != nil {
+			return v, err
+		}
+		return s.emit(tx, &r.account, draft, p), nil
 	})
 }
 

@@ -47,7 +47,7 @@ func (s *Service) EndpointPublicKey(ctx context.Context, who account.Caller, id 
 
 // RotateEndpointSecret replaces the secret that signs for an endpoint, which under some contracts is its account's.
 func (s *Service) RotateEndpointSecret(ctx context.Context, who account.Caller, id string, rotation wire.Rotation, key string) (wire.Secret, error) {
-	once, err := idempotency.New(key, "rotate "+id, rotation)
+	once, err := idempotency.New(who.Role, key, "rotate "+id, rotation)
 	if err != nil {
 		return wire.Secret{}, err
 	}

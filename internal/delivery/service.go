@@ -3,7 +3,7 @@
 //
 // An event goes from publish.go through plan.go, which picks its destinations,
 // to dispatcher.go and pump.go, which decide when; attempt.go sends it and
-// record.go stores the outcome.
+// recorder.go stores the outcome.
 package delivery
 
 import (
@@ -14,8 +14,10 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/filter"
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
@@ -28,6 +30,7 @@ type Options struct {
 	Box          *seal.Box
 	Accounts     *account.Service
 	Contracts    *account.Contracts
+	Disks        *capacity.Disks
 	Egress       *egress.Client
 	Stats        *stats.Service
 	Metrics      *telemetry.Metrics
@@ -40,18 +43,24 @@ type Options struct {
 // Service sends the webhooks of one installation.
 type Service struct {
 	Options
-	routes     *lru.Cache[string, *routes]
-	schemas    *lru.Cache[string, knownSchema]
+	routes  *lru.Cache[string, *routes]
+	schemas *lru.Cache[string, knownSchema]
+	// origins are callbacks' lanes that are known to count already.
+	origins    *lru.Cache[int64, struct{}]
+	filters    *filter.Engine
 	dispatcher *dispatcher
 }
 
 // New returns the service. It sends for the partitions given to [Service.Own], once [Service.Run] runs.
 func New(o Options) (s *Service, err error) {
-	s = &Service{Options: o}
+	s = &Service{Options: o, filters: filter.New()}
 	if s.routes, err = lru.New[string, *routes](20_000); err != nil {
 		return nil, err
 	}
 	if s.schemas, err = lru.New[string, knownSchema](2_000); err != nil {
+		return nil, err
+	}
+	if s.origins, err = lru.New[int64, struct{}](20_000); err != nil {
 		return nil, err
 	}
 	s.dispatcher, err = newDispatcher(s)

@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"cmp"
+	"context"
+	"encoding/pem"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +22,8 @@ const (
 	maxPEMBytes    = 32 << 10
 	minRateLimit   = 0.001
 	maxRateLimit   = 1_000_000
+	// maxPrivateKeyBytes admits RSA of 8192 bits. A handshake's CPU grows with the cube of a key's size.
+	maxPrivateKeyBytes = 5000
 )
 
 // settings are an endpoint's, as they are sealed and stored.
@@ -40,12 +44,19 @@ type settings struct {
 }
 
 // checkAlone refuses the fields that are wrong whatever the endpoint's other
-// settings are. It runs ahead of the write, since compiling takes time.
-func (s *Service) checkAlone(c wire.EndpointChange) error {
+// settings are. It runs ahead of the write, since compiling a filter or parsing a key takes time.
+func (s *Service) checkAlone(ctx context.Context, account string, c *wire.EndpointChange, stored *settings) error {
 	if source := strings.TrimSpace(c.Filter.Value); source != "" {
-		if _, err := compileFilter(source); err != nil {
-			return problem.Invalid("filter", "%v", err)
+		if err := s.filters.Check(ctx, account, source); err != nil {
+			return cmp.Or(ctx.Err(), problem.Invalid("filter", "%v", err))
 		}
+	}
+	if given := c.ClientCertificate.Value; given != nil {
+		checked, err := checkCertificate(*given, stored.ClientCertificate)
+		if err != nil {
+			return err
+		}
+		c.ClientCertificate.Value = checked
 	}
 	if name := strings.TrimSpace(c.Contract.Value); name != "" {
 		if _, err := s.Contracts.Choose(name); err != nil {
@@ -56,6 +67,25 @@ func (s *Service) checkAlone(c wire.EndpointChange) error {
 		return problem.Invalid("rate_limit", "must be from %g to %d a second, or null for none", minRateLimit, maxRateLimit)
 	}
 	return cmp.Or(problem.CheckLine("description", c.Description.Value, 1024), checkTypes("types", c.Types.Value))
+}
+
+// checkCertificate returns a certificate with the stored key in place of a masked one.
+func checkCertificate(given wire.ClientCertificate, stored *wire.ClientCertificate) (*wire.ClientCertificate, error) {
+	if stored != nil {
+		given.Key = unmask(given.Key, stored.Key)
+	}
+	if len(given.Certificate)+len(given.Key) > maxPEMBytes {
+		return nil, problem.Invalid("client_certificate", "longer than %d bytes", maxPEMBytes)
+	}
+	for block, rest := pem.Decode([]byte(strings.TrimSpace(given.Key))); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") && len(block.Bytes) > maxPrivateKeyBytes {
+			return nil, problem.Invalid("client_certificate", "its key is too large; use an EC key, or RSA of up to 8192 bits")
+		}
+	}
+	if _, err := egress.NewIdentity(given.Certificate, given.Key); err != nil {
+		return nil, problem.Invalid("client_certificate", "%v", err)
+	}
+	return &given, nil
 }
 
 // checkTypes refuses a list of event type patterns that holds one which no type could match.
@@ -112,11 +142,7 @@ func (set *settings) apply(c wire.EndpointChange) {
 		}
 		set.OAuth2 = &o
 	}
-	if c.ClientCertificate.Apply(&set.ClientCertificate); set.ClientCertificate != nil && old.ClientCertificate != nil {
-		cert := *set.ClientCertificate
-		cert.Key = unmask(cert.Key, old.ClientCertificate.Key)
-		set.ClientCertificate = &cert
-	}
+	c.ClientCertificate.Apply(&set.ClientCertificate)
 }
 
 func unmask(given, stored string) string {
@@ -154,14 +180,6 @@ func (s *Service) checkTogether(set *settings, changed wire.EndpointChange, c *c
 	if changed.OAuth2.Value != nil {
 		if err := s.checkOAuth2(set.OAuth2); err != nil {
 			return err
-		}
-	}
-	if cert := set.ClientCertificate; changed.ClientCertificate.Value != nil {
-		if len(cert.Certificate)+len(cert.Key) > maxPEMBytes {
-			return problem.Invalid("client_certificate", "longer than %d bytes", maxPEMBytes)
-		}
-		if _, err := egress.NewIdentity(cert.Certificate, cert.Key); err != nil {
-			return problem.Invalid("client_certificate", "%v", err)
 		}
 	}
 	return set.checkOneAuthorization()

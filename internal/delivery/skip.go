@@ -1,9 +1,12 @@
 package delivery
 
 import (
+	"context"
 	"encoding/binary"
+	"slices"
 	"strings"
 
+	"github.com/ringback-dev/ringback/internal/filter"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -39,6 +42,32 @@ type skip struct {
 	lane   int64 // 0 for the callback
 	reason skipReason
 	detail string
+}
+
+// skipOf says why a filter's result skips an endpoint, if it does.
+func skipOf(lane int64, result filter.Result) skip {
+	switch result.Verdict {
+	case filter.Refused:
+		return skip{lane: lane, reason: skipFilter}
+	case filter.Failed:
+		return skip{lane, skipFilterError, result.Reason}
+	}
+	return skip{}
+}
+
+func (s skip) row(event int64) store.Skip {
+	return store.Skip{Position: store.Position{Seq: event, Lane: s.lane}, Reason: int64(s.reason), Detail: s.detail}
+}
+
+// skipsOf returns those that were planned with an event and those that its lanes have added, the latest for each lane.
+func (s *Service) skipsOf(ctx context.Context, e *store.Event) ([]skip, error) {
+	all := unpackSkips(e.Skipped)
+	added, err := s.Store.SkipsOf(ctx, e.Seq)
+	for _, row := range added {
+		all = slices.DeleteFunc(all, func(planned skip) bool { return planned.lane == row.Lane })
+		all = append(all, skip{row.Lane, skipReason(row.Reason), row.Detail})
+	}
+	return all, err
 }
 
 // An event may skip a hundred endpoints, so each is packed: lane, reason, and the detail behind its length.

@@ -28,9 +28,13 @@ const minSecretBytes = 8
 func (a *Answer) Conceal(secrets ...string) {
 	for _, secret := range secrets {
 		if len(secret) >= minSecretBytes {
-			a.Excerpt, a.Error = strings.ReplaceAll(a.Excerpt, secret, mask), strings.ReplaceAll(a.Error, secret, mask)
+			a.Excerpt = strings.ReplaceAll(a.Excerpt, secret, mask)
+			a.Error = strings.ReplaceAll(a.Error, secret, mask)
 		}
 	}
+	// A decoded secret need not be text, and may have matched half of a character.
+	a.Excerpt = strings.ToValidUTF8(a.Excerpt, "\uFFFD")
+	a.Error = strings.ToValidUTF8(a.Error, "\uFFFD")
 }
 
 func failed(err error) Answer {

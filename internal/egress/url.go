@@ -13,6 +13,9 @@ import (
 
 const mask = "***"
 
+// minTokenBytes tells a segment of a path that may be a token from a word such as "webhooks".
+const minTokenBytes = 16
+
 // URL is a parsed http or https URL. It is immutable.
 type URL struct {
 	raw           string
@@ -79,22 +82,38 @@ func (u *URL) Raw() string { return u.raw }
 // Masked returns the URL with its password masked, to show to its owner.
 func (u *URL) Masked() string { return maskPassword(u.raw) }
 
-// Redacted returns the URL with its password and query values masked, for
-// logs and events.
+// Redacted returns the URL with its password and query values masked, for its owner's delivery log.
 func (u *URL) Redacted() string { return redact(u.raw) }
 
-// String is Redacted, so that printing a URL by mistake gives nothing away.
-func (u *URL) String() string { return u.Redacted() }
+// String is [URL.Redacted] with the path masked too, since many services put a token there.
+// It is the form for whatever is stored in clear or leaves the account.
+func (u *URL) String() string {
+	path, query, hasQuery := strings.Cut(u.requestURI, "?")
+	if path != "/" {
+		path = "/" + mask
+	}
+	if !hasQuery {
+		return u.origin + path
+	}
+	return redact(u.origin + path + "?" + query)
+}
 
 // Secrets returns what a request to the URL tells its receiver and nobody else:
-// the credentials, as they are sent and decoded, and the query's values.
+// the credentials, the path and the query's values, as they are sent and decoded.
 func (u *URL) Secrets() (secrets []string) {
 	if encoded, ok := strings.CutPrefix(u.authorization, "Basic "); ok {
 		decoded, _ := base64.StdEncoding.DecodeString(encoded) // basicAuth made it
 		user, password, _ := strings.Cut(string(decoded), ":")
 		secrets = append(secrets, encoded, cmp.Or(password, user))
 	}
-	if _, query, ok := strings.Cut(u.requestURI, "?"); ok {
+	sentPath, query, hasQuery := strings.Cut(u.requestURI, "?")
+	secrets = append(secrets, strings.Trim(sentPath, "/"), strings.Trim(u.path, "/"))
+	for segment := range strings.SplitSeq(sentPath, "/") {
+		if len(segment) >= minTokenBytes {
+			secrets = append(secrets, segment)
+		}
+	}
+	if hasQuery {
 		for pair := range strings.SplitSeq(query, "&") {
 			_, value := splitPair(pair)
 			decoded, _ := url.QueryUnescape(value) // what cannot be decoded cannot come back so

@@ -76,7 +76,7 @@ func TestURLForms(t *testing.T) {
 		if got := (forms{u.Masked(), u.Redacted(), u.Origin(), u.Path(), u.requestURI}); got != want {
 			t.Errorf("%q:\n got %q\nwant %q", raw, got, want)
 		}
-		if u.Raw() != strings.TrimSpace(raw) || fmt.Sprint(u) != want.redacted || u.HasCredentials() != strings.Contains(want.masked, mask) {
+		if u.Raw() != strings.TrimSpace(raw) || u.HasCredentials() != strings.Contains(want.masked, mask) {
 			t.Errorf("%q: raw %q, printed %s, credentials %t", raw, u.Raw(), u, u.HasCredentials())
 		}
 	}
@@ -96,6 +96,18 @@ func TestCheckHeader(t *testing.T) {
 	} {
 		if err := CheckHeader(h.Name, h.Value); (err == nil) != allowed {
 			t.Errorf("%q: got %v", h, err)
+		}
+	}
+}
+
+func TestAPrintedURLHasNoCredentialsPathOrQueryValues(t *testing.T) {
+	for raw, want := range map[string]string{
+		"https://example.com":                       "https://example.com/",
+		"https://u:p@example.com:8443/T0/B1/secret": "https://example.com:8443/***",
+		"https://example.com/?k=v&token#f":          "https://example.com/?k=***&***",
+	} {
+		if got := fmt.Sprint(must(Parse(raw, false))); got != want {
+			t.Errorf("%s is printed as %s, want %s", raw, got, want)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"io"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -25,12 +26,18 @@ const (
 
 // Request is a key and the content that it came with. The zero Request has no key.
 type Request struct {
-	key         string
+	key string
+	// stored is the key as its record has it.
+	stored      string
 	fingerprint []byte
+	size        int
 }
 
-// New returns the Request of an operation's content. key may be empty.
-func New[C any](key, operation string, content C) (Request, error) {
+// operatorPrefix keeps the operator's keys apart from the customer's in the same account. No key can hold a tab.
+const operatorPrefix = "operator\t"
+
+// New returns the Request of an operation's content. key may be empty. role is that of whoever sent it.
+func New[C any](role wire.Role, key, operation string, content C) (Request, error) {
 	if key == "" {
 		return Request{}, nil
 	}
@@ -39,15 +46,31 @@ func New[C any](key, operation string, content C) (Request, error) {
 	}
 	hash := sha256.New()
 	hash.Write([]byte(operation))
-	err := jsonv2.MarshalWrite(hash, content, wire.Options, jsonv2.Deterministic(true))
-	return Request{key, hash.Sum(nil)}, err
+	var size counter
+	err := jsonv2.MarshalWrite(io.MultiWriter(hash, &size), content, wire.Options, jsonv2.Deterministic(true))
+	r := Request{key: key, stored: key, fingerprint: hash.Sum(nil), size: int(size)}
+	if role != wire.RoleAccount {
+		r.stored = operatorPrefix + key
+	}
+	return r, err
 }
+
+// counter counts what is written to it.
+type counter int
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}
+
+// Size is the bytes of the request's content, or 0 if it has no key.
+func (r Request) Size() int { return r.size }
 
 // Scope is that of a write which gives the request to [Do] for an account.
 func (r Request) Scope(account string) store.Scope {
 	scope := store.Of(account)
 	if r.key != "" {
-		scope.Receipts = []store.ReceiptKey{{Account: account, Key: r.key}}
+		scope.Receipts = []store.ReceiptKey{{Account: account, Key: r.stored}}
 	}
 	return scope
 }
@@ -64,7 +87,7 @@ func Do[T any](tx *store.Tx, box *seal.Box, account string, r Request, decide fu
 	if r.key == "" {
 		return decide()
 	}
-	if row, ok := tx.Receipt(account, r.key); ok {
+	if row, ok := tx.Receipt(account, r.stored); ok {
 		first, err := seal.Open[receipt](box, row.Answer)
 		if err != nil {
 			return answer, err
@@ -83,7 +106,7 @@ func Do[T any](tx *store.Tx, box *seal.Box, account string, r Request, decide fu
 		return answer, err
 	}
 	sealed, err := seal.Value(box, receipt{r.fingerprint, encoded})
-	tx.PutReceipt(store.Receipt{Account: account, Key: r.key, Expires: tx.Now().Add(lifetime), Answer: sealed})
+	tx.PutReceipt(store.Receipt{Account: account, Key: r.stored, Expires: tx.Now().Add(lifetime), Answer: sealed})
 	return answer, err
 }
 

@@ -31,7 +31,7 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	s.Stats.Claiming(who.Worker, queue, 0)
 	defer s.Store.Idling(queue)()
 	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
-		claims, err = store.Decide(s.Store, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
+		claims, err = decideAround(s, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
 			return s.claim(ctx, tx, queue, limit)
 		})
 		return len(claims) > 0, err
@@ -54,7 +54,7 @@ func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit i
 	if err != nil {
 		return nil, err
 	}
-	for i := range line {
+	for i := 0; i < len(line) && !tx.Full(); i++ {
 		j := &line[i]
 		l := newLease(j.ID)
 		j.LeaseHash, j.Started, j.RunStarted = l.hash(), cmp.Or(j.Started, tx.Now()), tx.Now()
@@ -82,12 +82,12 @@ func (s *Service) Reaping() chore.Chore {
 			return false, nil
 		}
 		begin = min(begin, 0)
-		more, err := store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+		more, err := decideAround(s, store.Scope{}, func(tx *store.Tx) (bool, error) {
 			if begin == down {
 				return false, nil
 			}
 			lapsed, err := tx.LapsedJobs(ctx, chunk)
-			for i := range lapsed {
+			for i := 0; i < len(lapsed) && !tx.Full(); i++ {
 				err = cmp.Or(err, s.reap(tx, &lapsed[i]))
 			}
 			return len(lapsed) > 0, err
@@ -102,12 +102,17 @@ func (s *Service) Reaping() chore.Chore {
 }
 
 func (s *Service) reap(tx *store.Tx, j *store.Job) (err error) {
-	// Only a lease that was renewed up to the time limit shows a worker that was alive to the end.
-	if timeout := s.Config.Queue(j.Queue).Timeout; j.LeaseExpires >= j.RunStarted.Add(timeout) {
-		_, err = s.finish(tx, j, wire.JobFailed, wire.CodeTimeout, fmt.Sprint("the job ran past its time limit of ", timeout))
-		return err
+	// Only a lease that was renewed past the time limit shows a worker that was alive to the end.
+	renewed := j.LeaseExpires.Add(-s.Config.Lease)
+	if renewed >= s.deadline(j) {
+		return s.timeOut(tx, j)
 	}
 	_, err = s.endRun(tx, j, wire.Failure{Code: wire.CodeWorkerLost, Message: fmt.Sprint("the worker was lost, in run ", j.Runs), Retry: true})
+	return err
+}
+
+func (s *Service) timeOut(tx *store.Tx, j *store.Job) error {
+	_, err := s.finish(tx, j, wire.JobFailed, wire.CodeTimeout, fmt.Sprint("the job ran past its time limit of ", s.Config.Queue(j.Queue).Timeout))
 	return err
 }
 

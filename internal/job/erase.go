@@ -10,18 +10,14 @@ import (
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
-const (
-	// inlinePrefix marks the key of a file that has no blob.
-	inlinePrefix = "row-"
-	// maxDoomed bounds the blobs that wait to be removed. The sweep of orphans gets the rest.
-	maxDoomed = 100_000
-)
+// maxDoomed bounds the blobs that wait to be removed. The sweep of orphans gets the rest.
+const maxDoomed = 100_000
 
 func (s *Service) dropFile(tx *store.Tx, key string) {
 	if key == "" {
 		return
 	}
-	if tx.DeleteFile(key); !strings.HasPrefix(key, inlinePrefix) {
+	if tx.DeleteFile(key); !strings.HasPrefix(key, store.InlinePrefix) {
 		tx.AfterCommit(func() {
 			if held, err := s.Store.FilesHeld(context.Background()); held || err != nil || s.Blobs.Delete(key) != nil {
 				s.doom(key)

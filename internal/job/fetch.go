@@ -1,80 +1,18 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"slices"
-	"sync"
-	"time"
+	"net/http"
 
-	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
-
-// One account's slow server must not hold up the files of others.
-const (
-	maxFetches           = 64
-	maxFetchesPerAccount = 4
-)
-
-// Fetch gets the input of jobs submitted by URL, until ctx ends. A job stays
-// pending until its file is committed, so a fetch that is cut short starts again.
-func (s *Service) Fetch(ctx context.Context) {
-	var (
-		fetches sync.WaitGroup
-		mu      sync.Mutex
-		active  = map[store.ID]bool{}
-	)
-	defer fetches.Wait()
-	step := func(ctx context.Context) (bool, error) {
-		waiting, err := s.unfetched(ctx)
-		mu.Lock()
-		defer mu.Unlock()
-		for _, id := range waiting {
-			if active[id] || len(active) >= maxFetches {
-				continue
-			}
-			active[id] = true
-			fetches.Go(func() {
-				err := s.fetch(ctx, id)
-				mu.Lock()
-				delete(active, id)
-				mu.Unlock()
-				if err == nil {
-					s.Store.Signal(store.FetchWanted)
-				} else if ctx.Err() == nil {
-					s.Log.Error("a fetched file could not be stored and will be fetched again", "job", id.String(), "error", err)
-				}
-			})
-		}
-		return false, err
-	}
-	chore.Chore{Name: "fetch", Every: 10 * time.Second, Wake: store.FetchWanted, Step: step}.Run(ctx, s.Store, s.Log)
-}
-
-// unfetched returns the first few waiting jobs of each of this node's accounts: every account's first before any second.
-func (s *Service) unfetched(ctx context.Context) ([]store.ID, error) {
-	accounts, err := s.Store.FetchingAccounts(ctx)
-	var ranks [maxFetchesPerAccount][]store.ID
-	for _, account := range accounts {
-		if err != nil || !s.Store.Owns(store.PartitionOfAccount(account)) {
-			continue
-		}
-		var jobs []*store.ID
-		jobs, err = s.Store.UnfetchedJobs(ctx, account, maxFetchesPerAccount)
-		for i, id := range jobs {
-			ranks[i] = append(ranks[i], *id)
-		}
-	}
-	slices.SortFunc(ranks[0], func(a, b store.ID) int { return cmp.Compare(a.Seq, b.Seq) })
-	return slices.Concat(ranks[:]...), err
-}
 
 // fetchError is the customer's to see. Any other error is Ringback's own, and fails no job.
 type fetchError struct{ error }
@@ -89,35 +27,88 @@ func (r fetchReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// failsTheJob tells a fault of the customer's URL or limits from one of the server's, which passes.
+func failsTheJob(err error) bool {
+	if _, ok := errors.AsType[fetchError](err); ok {
+		return true
+	}
+	p := problem.As(err)
+	return p != nil && p.Status < http.StatusInternalServerError
+}
+
 func (s *Service) fetch(ctx context.Context, id store.ID) error {
 	j, err := s.Store.Job(ctx, id)
 	if j == nil || j.Status != wire.JobPending {
 		return err
 	}
+	j.Input = nil // it may be large, and the fetch long
+	refused, err := s.refuseUnfetched(ctx, j)
+	if refused || err != nil {
+		return err
+	}
 	file, err := s.download(ctx, j)
 	defer s.Discard(file)
-	if _, theirs := errors.AsType[fetchError](err); ctx.Err() != nil || err != nil && !theirs && problem.As(err) == nil {
-		return errors.Join(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	failure := err
-	return keepIfUnsure(s.Store.Write(scopeOf(id), func(tx *store.Tx) (err error) {
+	if err == nil {
+		err = s.admitFetched(ctx, id, file)
+	}
+	if !failsTheJob(err) {
+		return err
+	}
+	message := "the file could not be fetched: " + text(err.Error())
+	return s.changePending(id, func(tx *store.Tx, j *store.Job) error {
+		_, err := s.finish(tx, j, wire.JobFailed, wire.CodeFetchFailed, message)
+		return err
+	})
+}
+
+// changePending runs a write on a job, unless it has been canceled or deleted.
+func (s *Service) changePending(id store.ID, decide func(*store.Tx, *store.Job) error) error {
+	_, err := decideAround(s, scopeOf(id), func(tx *store.Tx) (none struct{}, err error) {
 		j, ok := tx.Job(id)
 		if !ok || j.Status != wire.JobPending {
-			return nil
+			return none, nil
 		}
-		if failure != nil {
-			_, err = s.finish(tx, &j, wire.JobFailed, wire.CodeFetchFailed, "the file could not be fetched: "+failure.Error())
+		return none, decide(tx, &j)
+	})
+	return err
+}
+
+// refuseUnfetched ends a job whose account has used up its quota since the submit, and spares its download.
+func (s *Service) refuseUnfetched(ctx context.Context, pending *store.Job) (refused bool, err error) {
+	a, err := s.Store.Account(ctx, pending.Account)
+	if a == nil || a.Quota.Period == "" {
+		return false, err
+	}
+	err = s.changePending(pending.ID, func(tx *store.Tx, j *store.Job) (err error) {
+		refused = isRefused(tx, j.Account)
+		if refused {
+			_, err = s.admit(tx, j)
+		}
+		return err
+	})
+	return refused, err
+}
+
+func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged) error {
+	free, err := s.Disks.Free(ctx, capacity.NewWork)
+	if err != nil {
+		return err
+	}
+	err = s.changePending(id, func(tx *store.Tx, j *store.Job) error {
+		if err := setInput(tx, j, file, free); err != nil {
 			return err
 		}
-		if j.InputFile, err = attach(tx, file); err != nil {
-			return err
-		}
-		if j.FileURL = nil; j.Deduplicate {
+		j.FileURL = nil
+		if j.Deduplicate {
 			j.ContentHash = file.Hash
 		}
-		_, err = s.admit(tx, &j)
+		_, err := s.admit(tx, j)
 		return err
-	}), file)
+	})
+	return keepIfUnsure(err, file)
 }
 
 func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
@@ -137,7 +128,7 @@ func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
 		return nil, fetchError{err}
 	}
 	defer body.Close()
-	return s.Stage(ctx, "", fetchReader{body}, j.Deduplicate)
+	return s.stage(ctx, staging{account: j.Account, purpose: capacity.NewWork, hashed: j.Deduplicate}, fetchReader{body})
 }
 
 // whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.

@@ -1,12 +1,9 @@
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"net/http"
-	"path"
 	"strings"
 	"time"
 
@@ -40,13 +37,23 @@ func underLease[T any](s *Service, token string, invalid error, decide func(*sto
 	if err := cmp.Or(err, invalid); err != nil {
 		return result, err
 	}
-	return store.Decide(s.Store, scopeOf(l.job()), func(tx *store.Tx) (result T, err error) {
+	var late bool
+	result, err = store.Decide(s.Store, scopeOf(l.job()), func(tx *store.Tx) (result T, err error) {
 		j, _ := tx.Job(l.job())
 		if err := l.check(&j); err != nil {
 			return result, err
 		}
+		// Silence at the time limit may be a lost worker's. Only a call after it shows that the run took too long.
+		late = tx.Now() >= s.deadline(&j).Add(timeoutGrace)
+		if late {
+			return result, s.timeOut(tx, &j)
+		}
 		return decide(tx, &j)
 	})
+	if late && err == nil {
+		return result, errLeaseLost
+	}
+	return result, err
 }
 
 func (s *Service) deadline(j *store.Job) store.Instant {
@@ -54,7 +61,7 @@ func (s *Service) deadline(j *store.Job) store.Instant {
 }
 
 func (s *Service) renew(j *store.Job, now store.Instant) wire.LeaseTerms {
-	j.LeaseExpires = min(now.Add(s.Config.Lease), s.deadline(j).Add(timeoutGrace))
+	j.LeaseExpires = now.Add(s.Config.Lease)
 	return s.terms(j, now)
 }
 
@@ -94,40 +101,6 @@ func (s *Service) Input(ctx context.Context, token string) (*Download, error) {
 	return s.openFile(ctx, j.InputFile, j.FileName)
 }
 
-// PutOutput stores the output of a leased job, in place of any earlier one.
-func (s *Service) PutOutput(ctx context.Context, token, name string, content io.Reader) error {
-	if _, err := s.leased(ctx, token); err != nil {
-		return err
-	}
-	file, err := s.Stage(ctx, "output", content, false)
-	if err != nil {
-		return err
-	}
-	defer s.Discard(file)
-	_, err = underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (none struct{}, err error) {
-		err = s.setOutput(tx, j, name, file)
-		tx.PutJob(*j)
-		return none, err
-	})
-	return keepIfUnsure(err, file)
-}
-
-func (s *Service) setOutput(tx *store.Tx, j *store.Job, name string, file *Staged) (err error) {
-	s.dropOutput(tx, j)
-	if j.OutputName, err = outputName(j.FileName, name); err == nil {
-		j.OutputFile, err = attach(tx, file)
-	}
-	return err
-}
-
-// outputName puts an extension alone, or none, after the input's name.
-func outputName(input, given string) (string, error) {
-	if given == "" || given[0] == '.' {
-		given = cmp.Or(strings.TrimSuffix(input, path.Ext(input)), "output") + given
-	}
-	return cleanName("name", given)
-}
-
 // Progress renews a lease and notes how far its job is.
 func (s *Service) Progress(worker, token string, p wire.Progress) (wire.LeaseTerms, error) {
 	invalid := problem.CheckLine("stage", *cmp.Or(p.Stage, new("")), 256)
@@ -158,16 +131,18 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 	if units < 0 || units > maxUnits {
 		invalid = problem.Invalid("units", "must be from 0 to %d", maxUnits)
 	}
-	var file *Staged
-	if success.Output != nil && invalid == nil {
-		file, invalid = s.Stage(context.Background(), "output", bytes.NewReader(success.Output.Data), false)
-		defer s.Discard(file)
+	if invalid != nil {
+		_, err := parseLease(token)
+		return wire.Job{}, cmp.Or(err, invalid)
 	}
-	v, err := underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
-		if file != nil {
-			if err := s.setOutput(tx, j, success.Output.Name, file); err != nil {
-				return wire.Job{}, err
-			}
+	out, err := s.stageSuccess(context.Background(), token, success)
+	if err != nil {
+		return wire.Job{}, err
+	}
+	defer s.Discard(out.file)
+	v, err := underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+		if err := s.setOutput(tx, j, out); err != nil {
+			return wire.Job{}, err
 		}
 		j.Result, j.Logs = wire.NotNull(success.Result), tail(success.Logs)
 		if j.Percent >= 0 {
@@ -177,7 +152,7 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 		v, err := s.finish(tx, j, wire.JobSucceeded, "", "")
 		return v, cmp.Or(err, s.alertIfExhausted(tx, j.Account))
 	})
-	return v, keepIfUnsure(err, file)
+	return v, keepIfUnsure(err, out.file)
 }
 
 // Fail ends a leased job's run badly.

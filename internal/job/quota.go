@@ -44,7 +44,13 @@ func verdict(tx *store.Tx, a *store.Account) wire.JobStatus {
 	return wire.JobQueued
 }
 
-// admit queues, holds or refuses a job whose input is there.
+// isRefused reports whether the account's quota is used up, so that its next job needs no input.
+func isRefused(tx *store.Tx, id string) bool {
+	a, _ := tx.Account(id)
+	return verdict(tx, &a) == wire.JobQuotaExceeded
+}
+
+// admit queues, holds or refuses a job. Its input is there, unless it is refused.
 func (s *Service) admit(tx *store.Tx, j *store.Job) (wire.Job, error) {
 	a, _ := tx.Account(j.Account)
 	status := verdict(tx, &a)
@@ -92,7 +98,7 @@ func (s *Service) Releasing() chore.Chore {
 	return chore.Chore{Name: "release held jobs", Single: true, Every: 5 * time.Second, Wake: store.QuotaChanged, Step: func(ctx context.Context) (more bool, err error) {
 		accounts, err := s.Store.HoldingAccounts(ctx)
 		for _, id := range accounts {
-			moved, releaseErr := store.Decide(s.Store, store.Of(id), func(tx *store.Tx) (int, error) { return s.release(ctx, tx, id) })
+			moved, releaseErr := decideAround(s, store.Of(id), func(tx *store.Tx) (int, error) { return s.release(ctx, tx, id) })
 			more, err = more || moved > 0, cmp.Or(err, releaseErr)
 		}
 		return more, err
@@ -105,7 +111,7 @@ func (s *Service) release(ctx context.Context, tx *store.Tx, id string) (moved i
 		return 0, nil
 	}
 	held, err := tx.HeldJobs(ctx, id, chunk)
-	for ; err == nil && moved < len(held) && verdict(tx, &a) != wire.JobQuotaPending; moved++ {
+	for ; err == nil && moved < len(held) && !tx.Full() && verdict(tx, &a) != wire.JobQuotaPending; moved++ {
 		_, err = s.admit(tx, &held[moved])
 	}
 	return moved, err

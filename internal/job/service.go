@@ -9,6 +9,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
@@ -22,6 +23,7 @@ import (
 type Options struct {
 	Store     *store.Store
 	Blobs     blob.Store
+	Disks     *capacity.Disks
 	Box       *seal.Box
 	Accounts  *account.Service
 	Contracts *account.Contracts

@@ -93,25 +93,38 @@ func (s *Service) announce(tx *store.Tx, j *store.Job, to wire.JobStatus) (wire.
 		q, _ := tx.Queue(j.Queue)
 		s.place(&v, q, q.Waiting-1)
 	}
+	if err := s.emit(tx, j, v); err != nil {
+		return v, &brokenJob{j.ID, err}
+	}
+	return v, nil
+}
+
+func (s *Service) emit(tx *store.Tx, j *store.Job, v wire.Job) error {
 	data, err := json.Marshal(v, wire.Options)
 	if err != nil {
-		return v, err
+		return err
 	}
-	draft := delivery.Draft{Type: "job." + string(to), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
+	draft := delivery.Draft{Type: "job." + string(j.Status), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
 	if j.Callback != nil {
 		if draft.Callback, err = seal.Open[*delivery.Callback](s.Box, j.Callback); err != nil {
-			return v, err
+			return err
 		}
 	}
 	a, _ := tx.Account(j.Account)
 	if !a.Deleting {
 		_, err = s.Delivery.Emit(tx, &a, &draft)
 	}
-	return v, err
+	return err
 }
 
 // finish gives a job its final status, which it keeps for good.
 func (s *Service) finish(tx *store.Tx, j *store.Job, status wire.JobStatus, code, message string) (wire.Job, error) {
+	s.end(tx, j, status, code, message)
+	return s.announce(tx, j, status)
+}
+
+// end sets all that goes with a final status, and drops the files that are of no more use.
+func (s *Service) end(tx *store.Tx, j *store.Job, status wire.JobStatus, code, message string) {
 	j.Finished, j.ErrorCode, j.ErrorMessage, j.FileURL = tx.Now(), code, message, nil
 	switch {
 	case j.Keep == 0:
@@ -122,12 +135,15 @@ func (s *Service) finish(tx *store.Tx, j *store.Job, status wire.JobStatus, code
 	if status != wire.JobSucceeded {
 		s.dropOutput(tx, j)
 	}
-	return s.announce(tx, j, status)
+	if status == wire.JobCanceled || status == wire.JobQuotaExceeded {
+		s.dropFile(tx, j.InputFile)
+		j.InputFile, j.InputSize = "", min(j.InputSize, 0)
+	}
 }
 
 func (s *Service) dropOutput(tx *store.Tx, j *store.Job) {
 	s.dropFile(tx, j.OutputFile)
-	j.OutputFile, j.OutputName = "", ""
+	j.OutputFile, j.OutputName, j.OutputSize = "", "", 0
 }
 
 // Remove deletes a job and its files inside a write. Its events are the caller's to delete.

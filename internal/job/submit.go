@@ -3,13 +3,13 @@ package job
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/idempotency"
@@ -51,7 +51,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
-	scope, rows, files := store.Scope{}, make([]store.Job, len(all)), make([]*Staged, len(all))
+	scope, rows, files := store.Scope{Owner: id}, make([]store.Job, len(all)), make([]*Staged, len(all))
 	type content struct {
 		Job            wire.NewJob
 		Hash, Contract string
@@ -64,32 +64,44 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 		scope.Queues, files[i] = append(scope.Queues, rows[i].Queue), sub.File
 		contents[i] = content{sub.NewJob, cmp.Or(sub.File, &Staged{}).Hash, sub.Contract}
 	}
-	once, err := idempotency.New(key, "job", contents)
+	once, err := idempotency.New(who.Role, key, "job", contents)
+	if err != nil {
+		return nil, err
+	}
+	noteOrigin, err := s.admitOrigin(ctx, who, id, all[0].WebhookURL)
+	if err != nil {
+		return nil, err
+	}
+	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return nil, err
 	}
 	scope.Add(once.Scope(id))
-	accepted, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
-		return idempotency.Do(tx, s.Box, id, once, func() (accepted []Accepted, err error) {
-			if err := s.Accounts.CheckDebt(id); err != nil {
-				return nil, err
-			}
-			accepted = make([]Accepted, len(rows))
-			first := map[string]int{}
-			for i, j := range rows {
-				if twin, ok := first[j.ContentHash]; ok && j.ContentHash != "" {
-					accepted[i] = Accepted{Job: accepted[twin].Job, Duplicate: true}
-				} else if accepted[i], err = s.add(ctx, tx, j, files[i]); err != nil {
-					return nil, err
-				} else {
-					first[j.ContentHash] = i
-				}
-				accepted[i].FileName = j.FileName
-			}
-			return accepted, nil
+	// accepted stays nil if the request is a repeat.
+	var accepted []Accepted
+	kept, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
+		accepted = nil
+		return idempotency.Do(tx, s.Box, id, once, func() (kept []Accepted, err error) {
+			noteOrigin(tx)
+			accepted, err = s.addAll(ctx, tx, rows, files, free)
+			return withoutContent(accepted), err
 		})
 	})
-	return accepted, keepIfUnsure(err, files...)
+	if err != nil {
+		return nil, keepIfUnsure(err, files...)
+	}
+	if accepted == nil {
+		return s.restoreContent(ctx, kept, rows)
+	}
+	return accepted, nil
+}
+
+// admitOrigin is [delivery.Service.AdmitOrigin] for a submission, whose jobs all have the same callback or none.
+func (s *Service) admitOrigin(ctx context.Context, who account.Caller, id, callbackURL string) (note func(*store.Tx), err error) {
+	if who.IsAdmin() || strings.TrimSpace(callbackURL) == "" {
+		return func(*store.Tx) {}, nil
+	}
+	return s.Delivery.AdmitOrigin(ctx, id, callbackURL)
 }
 
 // prepare checks a submission and returns its row, as far as that can be known ahead of the write.
@@ -155,40 +167,4 @@ func (s *Service) CheckFileURL(fileURL, name string) error {
 		return problem.Invalid("file_url", "required")
 	}
 	return s.prepareFile(&store.Job{}, Submission{NewJob: wire.NewJob{FileURL: fileURL, FileName: name}})
-}
-
-func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Staged) (accepted Accepted, err error) {
-	a, err := account.HoldActive(tx, j.Account)
-	if err != nil {
-		return accepted, err
-	}
-	if _, ok := tx.Queue(j.Queue); !ok {
-		return accepted, problem.Invalid("queue", "no queue %.70q; a queue exists once it is configured or a worker has claimed from it", j.Queue)
-	}
-	if j.ContentHash != "" {
-		earlier, err := tx.Read.JobWithContent(ctx, j.Account, j.ContentHash)
-		if err != nil {
-			return accepted, err
-		}
-		if earlier != nil {
-			return Accepted{Job: s.view(earlier), Duplicate: true}, nil
-		}
-	}
-	if a.MaxUnfinished != store.Unlimited && a.Unfinished >= a.MaxUnfinished {
-		return accepted, problem.New(http.StatusTooManyRequests, "", "the account may have %d unfinished jobs (max_unfinished); wait for one to finish, or cancel one", a.MaxUnfinished)
-	}
-	j.ID, j.Submitted = tx.NewID(), tx.Now()
-	if file != nil {
-		if j.InputFile, err = attach(tx, file); err != nil {
-			return accepted, err
-		}
-	}
-	tx.AddJob(j)
-	if j.FileURL == nil {
-		accepted.Job, err = s.admit(tx, &j)
-		return accepted, err
-	}
-	s.move(tx, &j, wire.JobPending)
-	tx.Signal(store.FetchWanted)
-	return Accepted{Job: s.view(&j)}, nil
 }

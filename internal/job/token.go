@@ -44,11 +44,13 @@ func (l lease) hash() []byte {
 	return sum[:]
 }
 
+var errLeaseLost = problem.Conflict("the lease is lost: its job has ended, was canceled or has gone to another worker; stop working on it")
+
 // check fences a job: it refuses any lease but the one that holds it now. j may be nil.
 // A lease past its time holds until the job is taken back, which is one write like any other.
 func (l lease) check(j *store.Job) error {
 	if j == nil || j.Status != wire.JobRunning || !bytes.Equal(j.LeaseHash, l.hash()) {
-		return problem.Conflict("the lease is lost: its job has ended, was canceled or has gone to another worker; stop working on it")
+		return errLeaseLost
 	}
 	return nil
 }

@@ -91,7 +91,8 @@ func (w *world) endRun(j *job, code string, retry bool) {
 func (w *world) catchUp() (moved bool) {
 	for _, j := range w.jobs {
 		if l := j.lease; l != nil && w.clock.Now().After(l.expires) {
-			if moved = true; l.expires.Before(l.began.Add(jobTimeout)) {
+			moved = true
+			if renewed := l.expires.Add(-leaseTime); renewed.Before(l.began.Add(jobTimeout)) {
 				w.endRun(j, wire.CodeWorkerLost, true)
 			} else {
 				w.endRun(j, wire.CodeTimeout, false)
@@ -205,6 +206,12 @@ func (w *world) underLease(route, body string) *job {
 		w.counts["writes fenced"]++
 		return nil
 	}
+	// The worker has two seconds more, to report its timeout itself.
+	if !w.clock.Now().Before(l.began.Add(jobTimeout + 2*time.Second)) {
+		answer.Want(http.StatusConflict)
+		w.endRun(l.job, wire.CodeTimeout, false)
+		return nil
+	}
 	w.equal(route+" under a live lease, in hundreds", answer.Status/100, 2)
 	return l.job
 }
@@ -215,8 +222,7 @@ func (w *world) progress() {
 	if j == nil {
 		return
 	}
-	// The worker has two seconds more, to report its timeout itself.
-	j.stage, j.lease.expires = stage, slices.MinFunc([]time.Time{w.clock.Now().Add(leaseTime), j.lease.began.Add(jobTimeout + 2*time.Second)}, time.Time.Compare)
+	j.stage, j.lease.expires = stage, w.clock.Now().Add(leaseTime)
 	if again {
 		w.announce(j, wire.JobRunning, "")
 	}

@@ -50,15 +50,16 @@ func (s *eventSweep) step(ctx context.Context) (more bool, err error) {
 }
 
 func removeEvents(tx *store.Tx, events []*store.OldEvent) {
-	var seqs []int64
+	var old []*store.EventRef
 	newest := map[string]int64{}
 	for _, e := range events {
 		if !e.Needed {
-			seqs, newest[e.Account] = append(seqs, e.Seq), e.Seq
+			old = append(old, &e.EventRef)
+			newest[e.Account] = e.Seq
 		}
 	}
 	tx.Hold(store.Scope{Accounts: slices.Collect(maps.Keys(newest))})
-	tx.DeleteEvents(seqs)
+	tx.DeleteEvents(old)
 	for id, seq := range newest {
 		if a, ok := tx.Account(id); ok && a.Trimmed < seq {
 			a.Trimmed = seq

@@ -28,32 +28,18 @@ type Sweeper struct {
 // Chores returns all of it.
 func (s Sweeper) Chores() []chore.Chore {
 	all := []chore.Chore{
-		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: s.expireJobs},
+		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: (&jobSweep{Sweeper: s}).step},
 		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: (&eventSweep{Sweeper: s}).step},
 		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
 		{Name: "expire streams", Every: time.Hour, Step: s.expireStreams()},
 		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
+		{Name: "erase the log", Every: time.Second, Wake: store.DataErased, Step: s.eraseLog()},
 		{Name: "sweep orphans", Every: time.Hour, Step: s.sweepOrphans()},
 	}
 	for i := range all {
 		all[i].Single = true
 	}
 	return all
-}
-
-// expireJobs searches outside the writer, since a long backlog makes many jobs that must stay.
-func (s Sweeper) expireJobs(ctx context.Context) (bool, error) {
-	seqs, err := s.Store.ExpiredJobs(ctx, s.Store.Now(), chunk)
-	if len(seqs) == 0 {
-		return false, err
-	}
-	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
-		expired, err := tx.StillExpired(ctx, seqs)
-		for i := range expired {
-			s.Jobs.Remove(tx, &expired[i])
-		}
-		return len(expired) > 0, err
-	})
 }
 
 func (s Sweeper) expireStreams() func(context.Context) (bool, error) {
@@ -95,12 +81,13 @@ func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error 
 	if tx.DeleteEvents(events); err != nil || len(events) > 0 {
 		return err
 	}
-	endpoints, err := tx.Read.EndpointsOf(ctx, id)
-	for _, e := range endpoints {
-		tx.DeleteEndpoint(e.ID)
+	endpoints, err := tx.EndpointVersions(ctx, id)
+	for lane := range endpoints {
+		tx.DeleteEndpoint(store.EndpointID(lane))
 	}
 	tx.DeleteAccount(id)
 	tx.Signal(store.AccountDeleted(id))
+	tx.Signal(store.DataErased)
 	return err
 }
 

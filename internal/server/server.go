@@ -16,6 +16,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api"
+	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/chore"
 	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/compat/accessful"
@@ -139,9 +140,10 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	}
 	statistics := stats.New(s.data.Store, s.cfg.Lease)
 	s.closers = append(s.closers, func() error { return statistics.Save(context.WithoutCancel(ctx)) })
+	disks := capacity.New(s.data.Store, &s.cfg)
 	s.delivery, err = delivery.New(delivery.Options{
 		Store: s.data.Store, Box: s.data.Box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
-		Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
+		Disks: disks, Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
 	})
 	if err != nil {
 		return err
@@ -149,7 +151,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	s.jobs, err = job.New(job.Options{
 		Store: s.data.Store, Blobs: s.data.Blobs, Box: s.data.Box, Accounts: accounts, Contracts: contracts,
 		Delivery: s.delivery, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
-		Config: &s.cfg, Log: s.log,
+		Disks: disks, Config: &s.cfg, Log: s.log,
 	})
 	if err != nil {
 		return err
@@ -159,6 +161,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	}
 	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
 	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.delivery.Replaying(), intake.Outbox(s.delivery))
+	s.chores = append(s.chores, s.jobs.Measuring(), s.delivery.SealingURLs())
 	s.chores = append(s.chores, statistics.Chores()...)
 	if s.cfg.NATS.URL != "" {
 		broker, err := intake.ConnectNATS(s.delivery, s.cfg.NATS)

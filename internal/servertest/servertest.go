@@ -33,7 +33,7 @@ type Server struct {
 	Log *slog.Logger
 
 	onSQLite bool
-	stop     func()
+	stop     func() error
 }
 
 // Option changes a server before it starts.
@@ -80,9 +80,19 @@ func (s *Server) Join(options ...Option) *Server {
 
 // Stop stops the server cleanly, if it runs.
 func (s *Server) Stop() {
-	if s.stop != nil {
-		s.stop()
-		s.stop = nil
+	if s.stop == nil {
+		return
+	}
+	if err := s.stop(); err != nil {
+		s.t.Errorf("the server stopped with: %v", err)
+	}
+}
+
+// StopWith stops a server that is expected to end with an error which says so.
+func (s *Server) StopWith(words string) {
+	s.t.Helper()
+	if err := s.stop(); err == nil || !strings.Contains(err.Error(), words) {
+		s.t.Errorf("the server stopped with %v, want %q", err, words)
 	}
 }
 
@@ -102,12 +112,11 @@ func (s *Server) Resume() {
 	*s.url, s.Key = running.URL(), running.AdminKey()
 	stopped := make(chan error)
 	go func() { stopped <- running.Run(ctx) }()
-	s.stop = func() {
+	s.stop = func() error {
+		s.stop = nil
 		httpClient.CloseIdleConnections()
 		cancel()
-		if err := <-stopped; err != nil {
-			s.t.Errorf("the server stopped with: %v", err)
-		}
+		return <-stopped
 	}
 }
 

@@ -21,12 +21,15 @@ type Account struct {
 
 	Quota                     wire.Quota // none if Period is empty
 	MaxUnfinished, MaxRunning int64
+	MaxStored                 int64
 	Disabled                  bool
 	// Deleting hides the account while its rows are removed.
 	Deleting bool
 
 	// Counts of its jobs; Held are those in quota_pending.
 	Unfinished, Running, Held int64
+	// Stored counts its jobs, their files, and the events that it has caused.
+	Stored Stored
 	// Trimmed is the seq of the newest event that retention has removed.
 	Trimmed int64
 }
@@ -43,7 +46,7 @@ var accounts = define("accounts", 1, table[string, Account]{
 			{"secrets", &a.Secrets}, {"quota_jobs", &a.Quota.Jobs}, {"quota_period", &a.Quota.Period},
 			{"max_unfinished", &a.MaxUnfinished}, {"max_running", &a.MaxRunning}, {"disabled", &a.Disabled},
 			{"deleting", &a.Deleting}, {"unfinished", &a.Unfinished}, {"running", &a.Running}, {"held", &a.Held},
-			{"trimmed", &a.Trimmed},
+			{"trimmed", &a.Trimmed}, {"max_stored", &a.MaxStored}, {"file_bytes", &a.Stored.Files}, {"row_bytes", &a.Stored.Rows},
 		}
 	},
 })
@@ -54,7 +57,7 @@ func (tx *Tx) Account(id string) (Account, bool) { return tx.accounts.get(id) }
 // PutAccount adds or replaces an account.
 func (tx *Tx) PutAccount(a Account) { tx.accounts.put(a) }
 
-// DeleteAccount removes an account whose jobs and events are gone. Its usage stays.
+// DeleteAccount removes an account whose jobs and events are gone. Its usage stays, for the operator alone.
 func (tx *Tx) DeleteAccount(id string) {
 	tx.accounts.set(id, nil)
 	periods, err := values[string](context.Background(), tx.Read, "SELECT period FROM tallies WHERE account = ?", id)
@@ -65,6 +68,7 @@ func (tx *Tx) DeleteAccount(id string) {
 	for _, table := range []string{"receipts", "replays", "streams", "traffic"} {
 		tx.exec("DELETE FROM "+table+" WHERE account = ?", id)
 	}
+	tx.exec("UPDATE usage SET former_jobs = jobs, former_units = units WHERE account = ?", id)
 }
 
 // Account returns an account, unless it is being deleted.

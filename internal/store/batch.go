@@ -48,6 +48,7 @@ func (tx *Tx) decide(wr *write) {
 		if tx.settle(accepted); !accepted {
 			tx.weight = weight
 		}
+		wr.weight = tx.weight - weight
 	}
 }
 

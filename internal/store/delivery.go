@@ -23,7 +23,9 @@ type Delivery struct {
 	Account, Type string
 	Contract      int64
 	Callback      []byte // sealed
-	URL           string // with no credentials
+	SealedURL     []byte
+	// URL is set in rows of format 1, until it has been moved to SealedURL.
+	URL string
 	Progress
 	// Last is the latest attempt. Its Number is 0 before the first.
 	Last Attempt
@@ -43,6 +45,10 @@ type Progress struct {
 	Failures int64
 	// Note says why a delivery ended without an attempt.
 	Note string
+	// EndedAt is when it did.
+	EndedAt Instant
+	// Unfiltered says that its endpoint's filter has yet to pass the event. It means nothing after an attempt.
+	Unfiltered bool
 }
 
 // Attempt is one HTTP request of a delivery.
@@ -64,8 +70,9 @@ var (
 		columns: func(d *Delivery) []column {
 			return append([]column{
 				{"event", &d.Event}, {"lane", &d.Lane}, {"salt", &d.Salt}, {"account", &d.Account}, {"type", &d.Type},
-				{"contract", &d.Contract}, {"callback", &d.Callback}, {"url", &d.URL},
+				{"contract", &d.Contract}, {"callback", &d.Callback}, {"url", &d.URL}, {"sealed_url", &d.SealedURL},
 				{"status", &d.Status}, {"due", &d.Due}, {"failures", &d.Failures}, {"note", &d.Note},
+				{"ended", &d.EndedAt}, {"unfiltered", &d.Unfiltered},
 			}, d.Last.columns()...)
 		},
 	})
@@ -88,6 +95,8 @@ var newDeliveries = inserting("deliveries", "",
 	integer("contract", func(d *Delivery) int64 { return d.Contract }),
 	blob("callback", func(d *Delivery) []byte { return d.Callback }),
 	text("url", func(d *Delivery) string { return d.URL }),
+	blob("sealed_url", func(d *Delivery) []byte { return d.SealedURL }),
+	boolean("unfiltered", func(d *Delivery) bool { return d.Unfiltered }),
 )
 
 func insertDeliveries(c *connection, all []*Delivery) error {
@@ -117,11 +126,22 @@ func (r Reader) DeliveriesAt(ctx context.Context, positions []Position) (map[Pos
 	return found, err
 }
 
-// Attempts returns all attempts of a delivery as it was read, oldest first.
+// Attempts returns the attempts that are kept of a delivery as it was read, oldest first.
 func (r Reader) Attempts(ctx context.Context, d *Delivery) ([]*Attempt, error) {
 	if d.Last.Number == 0 {
 		return nil, nil
 	}
 	earlier, err := attempts.all(ctx, r, "WHERE event = ? AND lane = ? AND number < ? ORDER BY number", d.Event, d.Lane, d.Last.Number)
 	return append(earlier, &d.Last), err
+}
+
+// UnsealedDeliveries returns some of those whose URL is still stored in clear.
+func (r Reader) UnsealedDeliveries(ctx context.Context, limit int) ([]*Delivery, error) {
+	p, err := deliveries.page(ctx, r, limit, "INDEXED BY deliveries_unsealed WHERE url <> '' ORDER BY event, lane")
+	return p.Rows, err
+}
+
+// SealURL replaces a delivery's URL in clear with its SealedURL, unless an attempt has left a later one meanwhile.
+func (tx *Tx) SealURL(d *Delivery) {
+	tx.exec("UPDATE deliveries SET url = '', sealed_url = coalesce(sealed_url, ?) WHERE event = ? AND lane = ?", d.SealedURL, d.Event, d.Lane)
 }

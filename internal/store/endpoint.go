@@ -1,13 +1,19 @@
 package store
 
-import "context"
+import (
+	"context"
+	"maps"
+	"slices"
+)
 
 // Endpoint is a row of endpoints. Its Seq is also the number of its lane.
 type Endpoint struct {
 	ID
 	Account      string
 	FailingSince Instant
-	Settings     []byte // sealed, since the URL and headers hold credentials too
+	// Version is new at each change of Settings.
+	Version  int64
+	Settings []byte // sealed, since the URL and headers hold credentials too
 }
 
 // golden spreads the bits of a number that it multiplies.
@@ -24,7 +30,10 @@ var endpoints = define("endpoints", 1, table[int64, Endpoint]{
 	scale:   scale[Endpoint]{func(e *Endpoint) int { return len(e.Settings) }, "octet_length(settings)"},
 	lockRow: func(e *Endpoint) Scope { return Of(e.Account) },
 	columns: func(e *Endpoint) []column {
-		return []column{{"seq", &e.Seq}, {"salt", &e.Salt}, {"account", &e.Account}, {"failing_since", &e.FailingSince}, {"settings", &e.Settings}}
+		return []column{
+			{"seq", &e.Seq}, {"salt", &e.Salt}, {"account", &e.Account}, {"failing_since", &e.FailingSince},
+			{"settings", &e.Settings}, {"version", &e.Version},
+		}
 	},
 })
 
@@ -56,9 +65,52 @@ func (r Reader) Endpoint(ctx context.Context, id ID) (*Endpoint, error) {
 	return endpoints.one(ctx, r, byID, id.Seq, id.Salt)
 }
 
-// EndpointsOf returns all of an account's endpoints, oldest first.
-func (r Reader) EndpointsOf(ctx context.Context, account string) ([]*Endpoint, error) {
-	return endpoints.all(ctx, r, "WHERE account = ? ORDER BY seq", account)
+// EndpointVersions maps the lanes of an account's endpoints to their versions.
+type EndpointVersions map[int64]int64
+
+// Lanes returns them oldest first.
+func (v EndpointVersions) Lanes() []int64 { return slices.Sorted(maps.Keys(v)) }
+
+// EndpointVersions tells which endpoints an account has, without reading their settings.
+func (r Reader) EndpointVersions(ctx context.Context, account string) (EndpointVersions, error) {
+	fields := func(e *Endpoint) []any { return []any{&e.Seq, &e.Version} }
+	p, err := scan(ctx, r, fields, nil, -1, "SELECT seq, version FROM endpoints INDEXED BY endpoints_by_account WHERE account = ?", account)
+	versions := EndpointVersions{}
+	for _, e := range p.Rows {
+		versions[e.Seq] = e.Version
+	}
+	return versions, err
+}
+
+// EndpointVersions is the reader's, with the present write's changes too.
+func (tx *Tx) EndpointVersions(ctx context.Context, account string) (EndpointVersions, error) {
+	versions, err := tx.Read.EndpointVersions(ctx, account)
+	for _, s := range tx.endpoints.drafted {
+		if s.now == nil {
+			delete(versions, s.key)
+		} else if s.now.Account == account {
+			versions[s.key] = s.now.Version
+		}
+	}
+	return versions, err
+}
+
+// EndpointsAt returns the endpoints of some lanes.
+func (r Reader) EndpointsAt(ctx context.Context, lanes []int64) ([]*Endpoint, error) {
+	return endpoints.all(ctx, r, "WHERE seq"+inList, list(lanes))
+}
+
+// EndpointsAt is the reader's, with the present write's changes too. Their account must be held.
+func (tx *Tx) EndpointsAt(_ context.Context, lanes []int64) (found []*Endpoint, err error) {
+	preload(&tx.endpoints, lanes)
+	tx.sync()
+	for _, lane := range lanes {
+		e, ok := tx.Endpoint(lane)
+		if ok {
+			found = append(found, &e)
+		}
+	}
+	return found, tx.failure
 }
 
 // Endpoints lists all endpoints, or one account's.

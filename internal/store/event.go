@@ -16,6 +16,8 @@ type Event struct {
 	Trace   string
 	Skipped []byte
 	Data    []byte
+	// Charged is the bytes that count against its account for as long as it is kept.
+	Charged int64
 }
 
 var events = define("events", 1, table[int64, Event]{
@@ -24,6 +26,7 @@ var events = define("events", 1, table[int64, Event]{
 		return []column{
 			{"seq", &e.Seq}, {"salt", &e.Salt}, {"at", &e.At}, {"account", &e.Account}, {"type", &e.Type}, {"subject", &e.Subject},
 			{"job", &e.Job}, {"contract", &e.Contract}, {"test", &e.Test}, {"trace", &e.Trace}, {"skipped", &e.Skipped}, {"data", &e.Data},
+			{"charged", &e.Charged},
 		}
 	},
 })
@@ -31,7 +34,8 @@ var events = define("events", 1, table[int64, Event]{
 // AddEvent stores an event and wakes the readers of its account's feed.
 func (tx *Tx) AddEvent(e *Event) {
 	tx.events.add(e)
-	tx.weight += len(e.Data)
+	tx.weight += len(e.Data) + len(e.Skipped)
+	tx.addStored(e.Account, Stored{Rows: e.Charged})
 	tx.Signal(EventAdded(e.Account))
 }
 
@@ -48,17 +52,35 @@ var newEvents = inserting("events", "",
 	text("trace", func(e *Event) string { return e.Trace }),
 	blob("skipped", func(e *Event) []byte { return e.Skipped }),
 	blob("data", func(e *Event) []byte { return e.Data }),
+	integer("charged", func(e *Event) int64 { return e.Charged }),
 )
 
-// DeleteEvents removes events with their deliveries and attempts.
-func (tx *Tx) DeleteEvents(seqs []int64) {
-	if len(seqs) == 0 {
+// EventRef is what it takes to delete an event.
+type EventRef struct {
+	Seq     int64
+	Account string
+	Charged int64
+}
+
+// refColumns spares SQLite a walk past the data of the many events that are never charged.
+const refColumns = "seq, account, CASE WHEN job > 0 OR test THEN charged ELSE 0 END AS charged"
+
+func refFields(e *EventRef) []any { return []any{&e.Seq, &e.Account, &e.Charged} }
+
+// DeleteEvents removes events with their deliveries, attempts and skips.
+func (tx *Tx) DeleteEvents(events []*EventRef) {
+	if len(events) == 0 {
 		return
 	}
-	all := list(seqs)
-	tx.exec("DELETE FROM attempts WHERE event"+inList, all)
-	tx.exec("DELETE FROM deliveries WHERE event"+inList, all)
-	tx.exec("DELETE FROM events WHERE seq"+inList, all)
+	seqs := make([]int64, len(events))
+	for i, e := range events {
+		seqs[i] = e.Seq
+		tx.addStored(e.Account, Stored{Rows: -e.Charged})
+	}
+	for _, table := range []string{"attempts", "deliveries", "skips"} {
+		tx.exec("DELETE FROM "+table+" WHERE event"+inList, list(seqs))
+	}
+	tx.exec("DELETE FROM events WHERE seq"+inList, list(seqs))
 }
 
 // Event returns the event with a Seq.
@@ -78,14 +100,25 @@ type EventFilter struct {
 // Events lists events.
 func (r Reader) Events(ctx context.Context, f EventFilter, w Window) (Page[Event], error) {
 	match := new(where)
-	addIf(match, "type = ?", f.Type)
-	if f.Job == (ID{}) {
+	switch {
+	case f.Job != (ID{}):
+		// No index has these expressions, so the job's is the one that is used.
+		addIf(match, "type || '' = ?", f.Type)
+		addIf(match, "account || '' = ?", f.Account)
+		match.add(ofJob, f.Job.Seq, f.Job.String())
+		return events.newest(ctx, r, "", match, w)
+	case f.Type == "":
 		addIf(match, "account = ?", f.Account)
 		return events.newest(ctx, r, "account", match, w)
 	}
-	addIf(match, "account || '' = ?", f.Account) // which no index has
-	match.add(ofJob, f.Job.Seq, f.Job.String())
-	return events.newest(ctx, r, "", match, w)
+	addIf(match, "id = ?", f.Account)
+	byAccount := merge{
+		runs:    "SELECT CAST(? AS text) AS type, id AS account FROM accounts " + match.String(),
+		runArgs: append([]any{f.Type}, match.args...),
+		index:   "events_by_type",
+		leading: []string{"type", "account"},
+	}
+	return events.newestOf(ctx, r, byAccount, w)
 }
 
 // ofJob finds a job's events even after the job has gone, since their subject is its id.
@@ -97,31 +130,40 @@ func (r Reader) EventsAfter(ctx context.Context, account string, after, before i
 	return events.page(ctx, r, limit, "INDEXED BY events_by_account WHERE "+term+" AND seq > ? AND seq < ? ORDER BY "+order+"seq", account, after, before)
 }
 
-// EventsOfJob returns the seqs of a job's events.
-func (r Reader) EventsOfJob(ctx context.Context, job ID) ([]int64, error) {
-	return values[int64](ctx, r, "SELECT seq FROM events WHERE "+ofJob, job.Seq, job.String())
-}
-
-// EventsOf returns the seqs of some of an account's events.
-func (r Reader) EventsOf(ctx context.Context, account string, limit int) ([]int64, error) {
-	return values[int64](ctx, r, "SELECT seq FROM events WHERE account = ? LIMIT ?", account, limit)
+// EventsOfJob returns a job's events.
+func (r Reader) EventsOfJob(ctx context.Context, job ID) ([]*EventRef, error) {
+	p, err := scan(ctx, r, refFields, nil, -1, "SELECT "+refColumns+" FROM events WHERE "+ofJob, job.Seq, job.String())
+	return p.Rows, err
 }
 
 // OldEvent is an event as retention sees it.
 type OldEvent struct {
-	Seq     int64
-	Account string
+	EventRef
 	// Needed says that its job or one of its deliveries is unfinished, or finished after the cutoff.
 	Needed bool
 	size   int
 }
 
+// eventSize weighs an event e with its deliveries, so that one write deletes few that have many.
+const eventSize = "length(data) + 1024 * (SELECT count(*) FROM deliveries d WHERE d.event = e.seq) AS size"
+
+var oldEvents = scale[OldEvent]{func(e *OldEvent) int { return e.size }, "size"}
+
+// EventsOf returns some of an account's events.
+func (r Reader) EventsOf(ctx context.Context, account string, limit int) (refs []*EventRef, err error) {
+	fields := func(e *OldEvent) []any { return append(refFields(&e.EventRef), &e.size) }
+	p, err := scan(ctx, r, fields, oldEvents.upTo(maxPageBytes), limit, "SELECT "+refColumns+", "+eventSize+" FROM events e WHERE account = ?", account)
+	for _, e := range p.Rows {
+		refs = append(refs, &e.EventRef)
+	}
+	return refs, err
+}
+
 // OldEvents returns events from before a cutoff, oldest first, after a seq.
 func (r Reader) OldEvents(ctx context.Context, after int64, cutoff Instant, limit int) (Page[OldEvent], error) {
-	fields := func(e *OldEvent) []any { return []any{&e.Seq, &e.Account, &e.size, &e.Needed} }
-	bySize := scale[OldEvent]{func(e *OldEvent) int { return e.size }, "size"}
-	return scan(ctx, r, fields, bySize.upTo(maxPageBytes), limit, `SELECT seq, account, length(data) AS size,
-		EXISTS (SELECT 1 FROM deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= ?2))
+	fields := func(e *OldEvent) []any { return append(refFields(&e.EventRef), &e.size, &e.Needed) }
+	return scan(ctx, r, fields, oldEvents.upTo(maxPageBytes), limit, `SELECT `+refColumns+`, `+eventSize+`,
+		EXISTS (SELECT 1 FROM deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= ?2 OR d.ended >= ?2))
 		OR (job > 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.seq = e.job AND (j.finished = 0 OR j.finished >= ?2)))
 		FROM events e WHERE seq > ?1 AND seq < ?2 ORDER BY seq`, after, cutoff)
 }

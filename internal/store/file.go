@@ -18,7 +18,10 @@ var files = define("files", 1, table[string, File]{
 })
 
 // AddFile names a file in the commit.
-func (tx *Tx) AddFile(f File) { tx.files.add(f) }
+func (tx *Tx) AddFile(f File) {
+	tx.files.add(f)
+	tx.weight += len(f.Data)
+}
 
 // DeleteFile forgets a file. The caller removes its blob after the commit.
 func (tx *Tx) DeleteFile(key string) { tx.exec(files.erase, key) }

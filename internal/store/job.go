@@ -31,6 +31,8 @@ type Job struct {
 	Percent float64 // negative if none has been reported
 
 	FileName, InputFile string
+	// InputSize is negative in a job of format 1 whose files have not been measured yet.
+	InputSize, OutputSize int64
 	// Deduplicate has ContentHash set once the file is there.
 	Deduplicate             bool
 	ContentHash             string
@@ -60,6 +62,7 @@ var jobs = define("jobs", 1, table[int64, Job]{
 			{"output_file", &j.OutputFile}, {"output_name", &j.OutputName},
 			{"error_code", &j.ErrorCode}, {"error_message", &j.ErrorMessage},
 			{"file_url", &j.FileURL}, {"callback", &j.Callback}, {"logs", &j.Logs}, {"input", &j.Input}, {"result", &j.Result},
+			{"input_size", &j.InputSize}, {"output_size", &j.OutputSize},
 		}
 	},
 })
@@ -71,13 +74,26 @@ func (tx *Tx) Job(id ID) (Job, bool) {
 }
 
 // AddJob adds a job with an ID from [Tx.NewID].
-func (tx *Tx) AddJob(j Job) { tx.jobs.insert(j) }
+func (tx *Tx) AddJob(j Job) {
+	tx.addStored(j.Account, j.Stored())
+	tx.jobs.insert(j)
+}
 
 // PutJob replaces a job.
-func (tx *Tx) PutJob(j Job) { tx.jobs.put(j) }
+func (tx *Tx) PutJob(j Job) {
+	before := tx.jobs.peek(j.Seq).Stored()
+	tx.addStored(j.Account, j.Stored().Minus(before))
+	tx.jobs.put(j)
+}
 
 // DeleteJob removes a job's own row.
-func (tx *Tx) DeleteJob(id ID) { tx.jobs.set(id.Seq, nil) }
+func (tx *Tx) DeleteJob(id ID) {
+	j := tx.jobs.peek(id.Seq)
+	if j != nil {
+		tx.addStored(j.Account, Stored{}.Minus(j.Stored()))
+		tx.jobs.set(id.Seq, nil)
+	}
+}
 
 // addOwners adds the accounts and queues of a scope's jobs. They never change, so they can be read before any lock is held.
 func (r Reader) addOwners(ctx context.Context, s *Scope) error {
@@ -111,19 +127,6 @@ func (tx *Tx) JobsOf(ctx context.Context, account string, limit int) ([]Job, err
 // LapsedJobs returns running jobs whose lease has run out.
 func (tx *Tx) LapsedJobs(ctx context.Context, limit int) ([]Job, error) {
 	return tx.findJobs(ctx, limit, "WHERE lease_expires > 0 AND lease_expires <= ? ORDER BY lease_expires", tx.now)
-}
-
-const expired = `expires > 0 AND expires <= ? AND NOT EXISTS (
-	SELECT 1 FROM events e CROSS JOIN deliveries d ON d.event = e.seq WHERE e.job > 0 AND e.job = jobs.seq AND d.due >= 0)`
-
-// ExpiredJobs returns the seqs of finished jobs that have been kept long enough and have no delivery under way.
-func (r Reader) ExpiredJobs(ctx context.Context, now Instant, limit int) ([]int64, error) {
-	return values[int64](ctx, r, "SELECT seq FROM jobs WHERE "+expired+" ORDER BY expires LIMIT ?", now, limit)
-}
-
-// StillExpired returns those of them that no replay has given a delivery since.
-func (tx *Tx) StillExpired(ctx context.Context, seqs []int64) ([]Job, error) {
-	return tx.findJobs(ctx, len(seqs), "NOT INDEXED WHERE seq"+inList+" AND "+expired, list(seqs), tx.now)
 }
 
 // JobWithContent returns an account's unfinished or succeeded job whose input has this hash.

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"math"
-	"strings"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -14,40 +12,30 @@ type JobFilter struct {
 	Status         wire.JobStatus
 }
 
-// Jobs lists jobs.
-func (r Reader) Jobs(ctx context.Context, f JobFilter, w Window) (Page[Job], error) {
-	match := new(where)
-	addIf(match, "account = ?", f.Account)
-	addIf(match, "queue = ?", f.Queue)
-	addIf(match, "status = ?", f.Status)
-	by, err := r.sparsestJobIndex(ctx, match, w)
-	if err != nil {
-		return Page[Job]{}, err
-	}
-	return jobs.newest(ctx, r, by, match, w)
+var jobStatuses = []string{
+	string(wire.JobPending), string(wire.JobQuotaPending), string(wire.JobQueued), string(wire.JobRunning),
+	string(wire.JobSucceeded), string(wire.JobFailed), string(wire.JobCanceled), string(wire.JobQuotaExceeded),
 }
 
-// sparsestJobIndex picks, of the terms' columns, the one with the fewest rows in
-// the window. A database's statistics know only averages, and so would walk a busy
-// account's whole history to find a rare status. This samples each index instead.
-func (r Reader) sparsestJobIndex(ctx context.Context, match *where, w Window) (best string, err error) {
-	from, to := w.newestFirst()
-	oldest := int64(math.MaxInt64)
-	for i, term := range match.terms {
-		by := strings.TrimSuffix(term, " = ?")
-		if len(match.terms) == 1 {
-			return by, nil
-		}
-		// The further back its 200th row lies, the sparser an index is; 0 means that it has fewer.
-		term, order := r.pinned(by, "?", " DESC")
-		reach, err := value[int64](ctx, r, "SELECT seq FROM jobs INDEXED BY jobs_by_"+by+" WHERE "+term+
-			" AND seq BETWEEN ? AND ? ORDER BY "+order+"seq DESC LIMIT 1 OFFSET 200", match.args[i], from, to)
-		if err != nil || reach == 0 {
-			return by, err
-		}
-		if reach < oldest {
-			best, oldest = by, reach
-		}
+// Jobs lists jobs, from a run for each status of each queue that the filter selects.
+func (r Reader) Jobs(ctx context.Context, f JobFilter, w Window) (Page[Job], error) {
+	if f == (JobFilter{}) {
+		return jobs.newest(ctx, r, "", new(where), w)
 	}
-	return best, nil
+	statuses := jobStatuses
+	if f.Status != "" {
+		statuses = []string{string(f.Status)}
+	}
+	queues := new(where)
+	addIf(queues, "queues.name = ?", f.Queue)
+	m := merge{
+		runs:    "SELECT CAST(? AS text) AS account, queues.name AS queue, each.value AS status FROM queues, " + r.eachText() + " " + queues.String(),
+		runArgs: append([]any{f.Account, list(statuses)}, queues.args...),
+		index:   "jobs_by_account",
+		leading: []string{"account", "queue", "status"},
+	}
+	if f.Account == "" {
+		m.index, m.leading = "jobs_by_queue", m.leading[1:]
+	}
+	return jobs.newestOf(ctx, r, m, w)
 }

@@ -135,6 +135,7 @@ func (k *keyed[K, R]) set(key K, row *R) {
 	k.peek(key)
 	s := k.known[key]
 	k.weight += k.table.scale.weigh(row) - k.table.scale.weigh(s.now)
+	k.tx.weight += k.table.scale.weigh(row)
 	s.now = row
 	if !s.drafted {
 		s.drafted = true

@@ -16,7 +16,7 @@ var dues = scale[Due]{func(d *Due) int { return len(d.Of.Data) }, "octet_length(
 
 func dueFields(d *Due) []any {
 	return []any{
-		&d.Event, &d.Lane, &d.Salt, &d.Account, &d.Type, &d.Contract, &d.Callback, &d.Due, &d.Failures, &d.Last.Number,
+		&d.Event, &d.Lane, &d.Salt, &d.Account, &d.Type, &d.Contract, &d.Callback, &d.Due, &d.Failures, &d.Last.Number, &d.Unfiltered,
 		&d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Trace, &d.Of.Data, &d.Version,
 	}
 }
@@ -44,7 +44,7 @@ func (r Reader) DueRetries(ctx context.Context, l LaneRead, now Instant) (Page[D
 
 func (r Reader) due(ctx context.Context, l LaneRead, term string, arg int64) (Page[Due], error) {
 	p, err := scan(ctx, r.hot(), dueFields, dues.upTo(l.Bytes), l.Limit, `
-		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number,
+		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number, d.unfiltered,
 			e.salt AS event_salt, e.at, e.subject, e.trace, e.data, coalesce((SELECT version FROM accounts WHERE id = ?), 0)
 		FROM deliveries d INDEXED BY deliveries_due CROSS JOIN events e ON e.seq = d.event
 		WHERE d.lane = ? AND `+term+` AND d.due >= 0 AND d.event NOT`+inList+`

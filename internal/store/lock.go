@@ -17,15 +17,17 @@ type Scope struct {
 	Receipts []ReceiptKey
 	// Tasks name work on other rows that only one node may do at a time.
 	Tasks []string
+	// Owner is the account whose turn the write takes when the writer is behind, or "" for work that serves many.
+	Owner string
 }
 
 // Of returns the Scope of one account.
-func Of(account string) Scope { return Scope{Accounts: []string{account}} }
+func Of(account string) Scope { return Scope{Accounts: []string{account}, Owner: account} }
 
 // Task returns the Scope of one task.
 func Task(name string) Scope { return Scope{Tasks: []string{name}} }
 
-// Add widens the scope by another.
+// Add widens the scope by another, and keeps its own owner.
 func (s *Scope) Add(other Scope) {
 	s.Accounts, s.Queues = append(s.Accounts, other.Accounts...), append(s.Queues, other.Queues...)
 	s.Jobs, s.Receipts = append(s.Jobs, other.Jobs...), append(s.Receipts, other.Receipts...)

@@ -22,9 +22,7 @@ type DeliveryFilter struct {
 	Endpoint, Event, Job ID
 }
 
-const loggedColumns = `SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.url,
-	d.status, d.due, d.failures, d.note, d.number, d.at, d.duration, d.status_code, d.error, d.response,
-	e.salt, e.at, CASE WHEN e.job > 0 THEN e.subject ELSE '' END `
+var loggedColumns = "SELECT " + deliveries.columnsOf("d") + ", e.salt, e.at, CASE WHEN e.job > 0 THEN e.subject ELSE '' END "
 
 func loggedFields(l *Logged) []any {
 	return append(deliveries.fields(&l.Delivery), &l.EventSalt, &l.EventAt, &l.Job)

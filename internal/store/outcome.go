@@ -6,8 +6,8 @@ import "slices"
 type Outcome struct {
 	Position
 	Progress
-	Attempt Attempt
-	URL     string // where the attempt went
+	Attempt   Attempt
+	SealedURL []byte // where the attempt went
 }
 
 // Record stores an outcome. That of a delivery which has been deleted is dropped.
@@ -23,7 +23,7 @@ var (
 		integer("lane", func(o *Outcome) int64 { return o.Lane }),
 	}
 	attemptFields = []field[*Outcome]{
-		text("url", func(o *Outcome) string { return o.URL }),
+		blob("sealed_url", func(o *Outcome) []byte { return o.SealedURL }),
 		integer("number", func(o *Outcome) int64 { return o.Attempt.Number }),
 		integer("at", func(o *Outcome) int64 { return int64(o.Attempt.At) }),
 		integer("duration", func(o *Outcome) int64 { return int64(o.Attempt.Duration) }),
@@ -31,7 +31,11 @@ var (
 		text("error", func(o *Outcome) string { return o.Attempt.Error }),
 		text("response", func(o *Outcome) string { return o.Attempt.Response }),
 	}
-	progressed = updating("deliveries", 2, progressFields...)
+	noAttemptFields = []field[*Outcome]{
+		integer("ended", func(o *Outcome) int64 { return int64(o.EndedAt) }),
+		boolean("unfiltered", func(o *Outcome) bool { return o.Unfiltered }),
+	}
+	progressed = updating("deliveries", 2, slices.Concat(noAttemptFields, progressFields)...)
 	attempted  = updating("deliveries", 2, slices.Concat(attemptFields, progressFields)...)
 )
 
@@ -49,12 +53,24 @@ func recordOutcomes(c *connection, all []Outcome) (err error) {
 			run = append(run, o)
 		default:
 			run = append(run, o)
-			err = c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries
-				WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, o.Seq, o.Lane, o.Attempt.Number)
+			err = keepLastAttempt(c, o)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	return attempted.write(c, run)
+}
+
+// keptAttempts bounds a delivery's history, which replays could otherwise grow without end.
+const keptAttempts = 100
+
+// keepLastAttempt moves the attempt in a delivery's row to its history, before an outcome replaces it.
+func keepLastAttempt(c *connection, o *Outcome) error {
+	err := c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries
+		WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, o.Seq, o.Lane, o.Attempt.Number)
+	if err != nil || o.Attempt.Number <= keptAttempts {
+		return err
+	}
+	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", o.Seq, o.Lane, o.Attempt.Number-keptAttempts)
 }

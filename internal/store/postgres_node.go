@@ -116,8 +116,8 @@ func (db *postgres) tidy(ctx context.Context, anyLapsed bool) error {
 func (db *postgres) join(ctx context.Context, s *seat) error {
 	var b pgx.Batch
 	b.Queue("SELECT pg_advisory_xact_lock(" + lockSpace + ", -2)")
-	b.Queue(translate(`INSERT INTO nodes (slot, expires) SELECT free, clock_timestamp() + ? FROM generate_series(0, ?) free
-		WHERE free NOT IN (SELECT slot FROM nodes) ORDER BY free LIMIT 1 RETURNING slot, epoch`), db.store.options.NodeLease, maxNodes-1).
+	b.Queue(translate(`INSERT INTO nodes (slot, expires, format) SELECT free, clock_timestamp() + ?, ? FROM generate_series(0, ?) free
+		WHERE free NOT IN (SELECT slot FROM nodes) ORDER BY free LIMIT 1 RETURNING slot, epoch`), db.store.options.NodeLease, latestFormat(), maxNodes-1).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&s.slot, &s.epoch) })
 	b.Queue(translate("INSERT INTO writers SELECT slot, 0 FROM nodes WHERE slot NOT IN (SELECT slot FROM writers)"))
 	err := db.beats.SendBatch(ctx, &b).Close()

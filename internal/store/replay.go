@@ -40,3 +40,8 @@ func (r Reader) Replay(ctx context.Context, id ID) (*Replay, error) {
 func (r Reader) UnfinishedReplays(ctx context.Context) ([]*Replay, error) {
 	return replays.all(ctx, r, "WHERE finished = 0")
 }
+
+// CountUnfinishedReplays counts those of one account.
+func (r Reader) CountUnfinishedReplays(ctx context.Context, account string) (int, error) {
+	return value[int](ctx, r, "SELECT count(*) FROM replays WHERE finished = 0 AND account = ?", account)
+}

@@ -14,7 +14,10 @@ import (
 	"modernc.org/sqlite"
 )
 
-const readConnections = 8
+const (
+	readConnections = 8
+	busyTimeout     = "busy_timeout(10000)"
+)
 
 // sqliteFile is a database of one node, which holds every partition and needs no locks.
 type sqliteFile struct {
@@ -36,6 +39,8 @@ func OpenSQLite(ctx context.Context, path string, o Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.close())
 	}
+	// A crash may have left the log with rows that were deleted just before it. A failure here comes up again.
+	_, _ = c.checkpoint()
 	s := newStore(o)
 	s.start(db, c, false)
 	return s, nil
@@ -56,8 +61,9 @@ func openSQLite(ctx context.Context, path string) (*sqliteFile, error) {
 		return nil, err
 	}
 	// In WAL mode only FULL syncs the log at each commit, and on macOS only fullfsync reaches the disk.
+	// Without secure_delete, what a customer has deleted would stay readable in the file's free pages.
 	db := new(sqliteFile)
-	db.writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
+	db.writes, err = connect(path, 1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)",
 		"cache_size(-8192)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
@@ -88,7 +94,7 @@ func connect(path string, connections int, pragmas ...string) (*sql.DB, error) {
 }
 
 func connectWith(path string, connections int, params url.Values) (*sql.DB, error) {
-	params.Add("_pragma", "busy_timeout(10000)")
+	params.Add("_pragma", busyTimeout)
 	file := url.URL{Path: filepath.ToSlash(path)}
 	db, err := sql.Open("sqlite", "file:"+file.EscapedPath()+"?"+params.Encode())
 	if err != nil {

@@ -4,12 +4,15 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
+
+	"github.com/ringback-dev/ringback/internal/fair"
 )
 
 // Options are what a store takes besides its database.
@@ -29,6 +32,7 @@ type Store struct {
 	Reader
 	options  Options
 	db       database
+	readers  *fair.Pool
 	writer   *writer
 	watchers watchers
 	idle     idleWorkers
@@ -39,12 +43,33 @@ type Store struct {
 }
 
 func newStore(o Options) *Store {
-	return &Store{options: o, idle: idleWorkers{here: map[string]int64{}}, waitsEnded: make(chan struct{})}
+	return &Store{
+		options:    o,
+		readers:    fair.NewPool(customerReaders),
+		idle:       idleWorkers{here: map[string]int64{}},
+		waitsEnded: make(chan struct{}),
+	}
 }
 
 func (s *Store) start(db database, c session, shared bool) {
-	s.db, s.Reader = db, Reader{run: db.read, shared: shared}
+	s.db, s.Reader = db, Reader{run: s.read, shared: shared}
 	s.writer = startWriter(newTx(s, c))
+}
+
+// customerReaders is how many read connections customers' requests share. The rest are always there for lanes and the operator.
+const customerReaders = readConnections - 2
+
+// read has a customer's query wait for its account's turn.
+func (s *Store) read(ctx context.Context, r request) error {
+	account := fair.Owner(ctx)
+	if account == "" {
+		return s.db.read(ctx, r)
+	}
+	if err := s.readers.Take(ctx, account, 1); err != nil {
+		return err
+	}
+	defer s.readers.Give(account, 1)
+	return s.db.read(ctx, r)
 }
 
 // Close commits the writes that are waiting and closes the database.

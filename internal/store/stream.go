@@ -37,7 +37,7 @@ func (tx *Tx) DeleteEmptyStreams(ctx context.Context, after *Stream, limit int) 
 		match.add("(lane, type) > (?, ?)", after.Lane, after.Type)
 	}
 	p, err := scan(ctx, tx.Read, func(c *counted) []any { return []any{&c.Lane, &c.Type, &c.Account, &c.used} }, nil, limit, `SELECT lane, type, account,
-		(SELECT event FROM deliveries d INDEXED BY deliveries_by_stream WHERE d.lane = s.lane AND d.type = s.type ORDER BY event DESC LIMIT 1) IS NOT NULL
+		(SELECT event FROM deliveries d INDEXED BY deliveries_by_stream WHERE d.lane = s.lane AND d.type = s.type ORDER BY status DESC, event DESC LIMIT 1) IS NOT NULL
 		FROM streams s `+match.String()+" ORDER BY lane, type", match.args...)
 	var owners Scope
 	for _, s := range p.Rows {
@@ -50,4 +50,19 @@ func (tx *Tx) DeleteEmptyStreams(ctx context.Context, after *Stream, limit int) 
 		return nil, err
 	}
 	return last, err
+}
+
+// AddLane gives a lane a stream of no type, so that it counts before its first delivery.
+func (tx *Tx) AddLane(lane int64, account string) {
+	tx.exec("INSERT INTO streams (lane, type, account) VALUES (?, '', ?) ON CONFLICT DO NOTHING", lane, account)
+}
+
+// HasStreams reports whether a lane has any.
+func (r Reader) HasStreams(ctx context.Context, lane int64) (bool, error) {
+	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM streams WHERE lane = ?)", lane)
+}
+
+// CountCallbackLanes counts the origins of the callbacks in an account's log.
+func (r Reader) CountCallbackLanes(ctx context.Context, account string) (int, error) {
+	return value[int](ctx, r, "SELECT count(DISTINCT lane) FROM streams INDEXED BY streams_by_account WHERE account = ? AND lane < 0", account)
 }

@@ -37,12 +37,21 @@ func define[K comparable, R any](name string, keys int, t table[K, R]) *table[K,
 		}
 	}
 	t.name, t.keyNames = name, names[:keys]
-	t.from = "SELECT " + name + "." + strings.Join(names, ", "+name+".") + " FROM " + name + " "
+	t.from = "SELECT " + t.columnsOf(name) + " FROM " + name + " "
 	t.byKey = "WHERE " + strings.Join(t.keyNames, " = ? AND ") + " = ?"
 	t.erase = "DELETE FROM " + name + " " + t.byKey
 	t.upsert = "INSERT INTO " + name + " (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) +
 		") ON CONFLICT (" + strings.Join(t.keyNames, ", ") + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 	return &t
+}
+
+// columnsOf lists the columns as those of a table's alias.
+func (t *table[K, R]) columnsOf(alias string) string {
+	var names []string
+	for _, c := range t.columns(new(R)) {
+		names = append(names, alias+"."+c.name)
+	}
+	return strings.Join(names, ", ")
 }
 
 func (t *table[K, R]) fields(r *R) []any {

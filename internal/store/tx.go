@@ -21,7 +21,7 @@ type Tx struct {
 	seq      int64 // the last one given out
 	saved    int64 // the last one on disk
 	failure  error
-	weight   int    // of the events and deliveries so far
+	weight   int    // about the bytes that the batch writes so far
 	write    *write // the one being decided
 	again    bool   // says that it must be decided again
 
@@ -96,6 +96,9 @@ func newTx(s *Store, c session) *Tx {
 
 // Now is the time of the whole batch.
 func (tx *Tx) Now() Instant { return tx.now }
+
+// Full reports that the batch is as large as one should be. A decision that works through a list stops here.
+func (tx *Tx) Full() bool { return tx.weight > maxBatchWeight }
 
 // NextSeq returns a number that no node has had, above all that were committed
 // before the batch took its locks, whatever the clock has done.

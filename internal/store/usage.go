@@ -66,11 +66,16 @@ func (r Reader) Tally(ctx context.Context, account, period string) (Tally, error
 type Usage struct {
 	Account, Day, Queue string
 	Jobs, Units         int64
+	// FormerJobs and FormerUnits are the part that deleted accounts of the same id had.
+	FormerJobs, FormerUnits int64
 }
 
 var usage = define("usage", 3, table[struct{}, Usage]{
 	columns: func(u *Usage) []column {
-		return []column{{"account", &u.Account}, {"day", &u.Day}, {"queue", &u.Queue}, {"jobs", &u.Jobs}, {"units", &u.Units}}
+		return []column{
+			{"account", &u.Account}, {"day", &u.Day}, {"queue", &u.Queue}, {"jobs", &u.Jobs}, {"units", &u.Units},
+			{"former_jobs", &u.FormerJobs}, {"former_units", &u.FormerUnits},
+		}
 	},
 })
 
@@ -95,13 +100,24 @@ func addUsage(c *connection, all []Usage) error {
 	return nil
 }
 
-// Usage returns the ledger from one day to another, both included, newest first,
-// after the given row if there is one.
-func (r Reader) Usage(ctx context.Context, account, firstDay, lastDay string, after *Usage, limit int) (Page[Usage], error) {
+// UsageFilter selects days of the ledger. An empty field selects all.
+type UsageFilter struct {
+	Account string
+	// FirstDay and LastDay are both included.
+	FirstDay, LastDay string
+	// Present leaves out the rows that only deleted accounts have a part in.
+	Present bool
+}
+
+// Usage returns the ledger, newest first, after the given row if there is one.
+func (r Reader) Usage(ctx context.Context, f UsageFilter, after *Usage, limit int) (Page[Usage], error) {
 	match := new(where)
-	addIf(match, "account = ?", account)
-	addIf(match, "day >= ?", firstDay)
-	addIf(match, "day <= ?", lastDay)
+	addIf(match, "account = ?", f.Account)
+	addIf(match, "day >= ?", f.FirstDay)
+	addIf(match, "day <= ?", f.LastDay)
+	if f.Present {
+		match.add("jobs > former_jobs")
+	}
 	if after != nil {
 		match.add("(day, account, queue) < (?, ?, ?)", after.Day, after.Account, after.Queue)
 	}

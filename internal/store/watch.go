@@ -33,6 +33,7 @@ var (
 	QuotaChanged    = Topic{Kind: "quota"}
 	ReplayStarted   = Topic{Kind: "replay"}
 	NodesChanged    = Topic{Kind: "nodes"}
+	DataErased      = Topic{Kind: "erased"}
 	AccountDeleting = Topic{Kind: "delete"}
 )
 

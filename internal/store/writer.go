@@ -35,6 +35,7 @@ type write struct {
 	// wider is what its decision turned out to need besides.
 	scope, wider Scope
 	decide       func(*Tx) error
+	weight       int
 	err          error
 	after        []func()
 	done         chan struct{}
@@ -50,6 +51,7 @@ const (
 // writer commits, as one transaction, the writes that arrived during the last one.
 type writer struct {
 	tx      *Tx
+	turns   turns
 	stopped chan struct{}
 
 	mu      sync.Mutex
@@ -59,7 +61,7 @@ type writer struct {
 }
 
 func startWriter(tx *Tx) *writer {
-	w := &writer{tx: tx, stopped: make(chan struct{})}
+	w := &writer{tx: tx, turns: turns{}, stopped: make(chan struct{})}
 	w.arrived.L = &w.mu
 	go w.run()
 	return w
@@ -115,11 +117,25 @@ func (w *writer) run() {
 		for _, wr := range batch {
 			close(wr.done)
 		}
-		if clear(batch); len(rest) == 0 {
-			rest = w.take()
-		}
-		waiting = rest
+		waiting = w.next(batch, rest)
 	}
+}
+
+// next returns the writes for the batch after one that left some over, or none.
+func (w *writer) next(batch, rest []*write) []*write {
+	if len(rest) == 0 {
+		clear(batch)
+		clear(w.turns)
+		return w.take()
+	}
+	w.turns.note(batch)
+	clear(batch)
+	w.mu.Lock()
+	rest = append(rest, w.waiting...)
+	w.waiting = nil
+	w.mu.Unlock()
+	w.turns.order(rest)
+	return rest
 }
 
 // take waits for writes. It returns none once the writer is closed and drained.
@@ -170,7 +186,7 @@ func (w *writer) commit(waiting []*write, latecomers func() []*write) (batch, re
 			tx.load(scopeOf(late))
 			waiting = append(waiting, late...)
 		}
-		for n = 0; n < len(waiting) && tx.weight <= maxBatchWeight; n++ {
+		for n = 0; n < len(waiting) && !tx.Full(); n++ {
 			tx.decide(waiting[n])
 		}
 	}

@@ -1,0 +1,176 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"syscall"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/blob"
+	"github.com/ringback-dev/ringback/internal/capacity"
+	"github.com/ringback-dev/ringback/internal/fair"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+)
+
+const (
+	// MaxInline is the largest file kept in the database, where it shares the commit's one sync.
+	MaxInline = 16 << 10
+	// MaxStaging is the longest that a file may wait to be named in a commit. After it, it counts as an orphan.
+	MaxStaging = 24 * time.Hour
+)
+
+// Staged is a file that has been received whole, and belongs to no job yet.
+type Staged struct {
+	row   store.File
+	size  int64
+	began time.Time
+	// Hash is the hex SHA-256 of the content, if it was asked for.
+	Hash string
+	// upload is nil for an inline file.
+	upload *capacity.Upload
+	// taken says that a commit names it, or may.
+	taken bool
+}
+
+// InMemory returns how many of its bytes are.
+func (f *Staged) InMemory() int64 { return int64(len(f.row.Data)) }
+
+// stored is what the file would add to an account. f may be nil.
+func (f *Staged) stored() store.Stored {
+	if f == nil {
+		return store.Stored{}
+	}
+	return store.StoredFile(f.row.Key, f.size)
+}
+
+// refusal is why the file was only hashed and not stored, or nil.
+func (f *Staged) refusal() error {
+	if f.upload == nil {
+		return nil
+	}
+	return f.upload.Refusal
+}
+
+// staging says how a file is received.
+type staging struct {
+	// field names the file in a refusal.
+	field string
+	// account is whose room it takes, or "" if that is not known yet.
+	account string
+	purpose capacity.Purpose
+	hashed  bool
+}
+
+// Stage stores an upload, in constant memory. The caller defers [Service.Discard].
+// field names the file in a refusal. An error of r is returned as it is.
+// Hashing takes longer than storing, and is needed only to tell a repeated submission.
+func (s *Service) Stage(ctx context.Context, field string, r io.Reader, hashed bool) (*Staged, error) {
+	return s.stage(ctx, staging{field: field, account: fair.Owner(ctx), purpose: capacity.NewWork, hashed: hashed}, r)
+}
+
+func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged, error) {
+	limit := s.Config.Limits.MaxFileSize
+	content := &limited{r, int64(limit), func() error { return problem.TooLarge(how.field, limit, "--max-file-size") }}
+	f := &Staged{row: store.File{Key: blob.NewKey()}, began: time.Now()}
+	hash := sha256.New()
+	also := io.Discard
+	if how.hashed {
+		also = hash
+	}
+	head, err := io.ReadAll(io.LimitReader(content, MaxInline+1))
+	switch {
+	case err != nil:
+	case len(head) <= MaxInline:
+		f.row = store.File{Key: store.InlinePrefix + f.row.Key, Inline: true, Data: head}
+		_, err = also.Write(head)
+	default:
+		err = s.putBlob(ctx, how, f, io.MultiReader(bytes.NewReader(head), content), also)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.size = int64(limit) - content.left
+	if how.hashed {
+		f.Hash = hex.EncodeToString(hash.Sum(nil))
+	}
+	return f, nil
+}
+
+func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content io.Reader, hash io.Writer) (err error) {
+	f.upload, err = s.Disks.Receive(ctx, how.account, how.purpose, content)
+	if err != nil {
+		return err
+	}
+	err = s.Blobs.Put(f.row.Key, f.upload, hash)
+	if err == nil {
+		return nil
+	}
+	f.upload.Done()
+	if f.refusal() != nil && how.hashed {
+		// It may repeat the very submission that has filled the room, and must then get the first answer again.
+		_, err = io.Copy(hash, content)
+	}
+	return err
+}
+
+// limited fails a read past its limit, where [io.LimitReader] would pass for the end of the file.
+type limited struct {
+	io.Reader
+	left   int64
+	refuse func() error
+}
+
+func (l *limited) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	l.left -= int64(n)
+	if l.left < 0 {
+		return 0, l.refuse()
+	}
+	return n, err
+}
+
+// Discard removes a staged file, unless a job has taken it. f may be nil.
+func (s *Service) Discard(f *Staged) {
+	if f == nil || f.row.Inline {
+		return
+	}
+	defer f.upload.Done()
+	if !f.taken && f.refusal() == nil && s.Blobs.Delete(f.row.Key) != nil {
+		s.doom(f.row.Key)
+	}
+}
+
+// attach names a staged file in a write, and returns its key.
+func attach(tx *store.Tx, f *Staged) (string, error) {
+	if err := f.refusal(); err != nil {
+		return "", err
+	}
+	if time.Since(f.began) > MaxStaging {
+		return "", problem.New(http.StatusRequestTimeout, "", "the upload took more than %s", MaxStaging)
+	}
+	tx.AddFile(f.row)
+	tx.OnCommit(func() {
+		f.taken = true
+		if f.upload != nil {
+			f.upload.Done() // the account's row counts it from here on
+		}
+	})
+	return f.row.Key, nil
+}
+
+// keepIfUnsure leaves files to the sweep of orphans when a commit has failed, since it may have reached the disk.
+// One that found no room has not, and its files would keep the disk full.
+func keepIfUnsure(err error, files ...*Staged) error {
+	for _, f := range files {
+		if f != nil && errors.Is(err, problem.ErrUnavailable) && !errors.Is(err, syscall.ENOSPC) {
+			f.taken = true
+		}
+	}
+	return err
+}
