@@ -171,7 +171,7 @@ func newGate(t *testing.T) gate {
 // command runs script once the gate is open. Until then it waits in a child
 // process. Its report gives the worker the instant it needs to tie the group to itself.
 func (g gate) command(script string) []string {
-	return []string{"--", "sh", "-c", `cd "$0"
+	return []string{"--write", g.dir, "--", "sh", "-c", `cd "$0"
 		if [ ! -e open ]; then
 			exec 9> alive
 			(until [ -e open ] || [ ! -e alive ]; do sleep 0.02; done) &

@@ -101,9 +101,10 @@ func TestTimedOutJobKeepsItsLogs(t *testing.T) {
 
 func TestExit75RunsAgainUntilNoRunIsLeft(t *testing.T) {
 	eitherWorker(t, func(t *testing.T, serve func(settings, command []string) *server) {
-		s := serve([]string{"--job-runs", "2"}, sh(`
-			if [ "$(cat)" = flaky ] && ! mkdir tried; then exit 0; fi
-			echo Busy. > {error}; exit 75`))
+		marks := t.TempDir()
+		s := serve([]string{"--job-runs", "2"}, []string{"--write", marks, "--", "sh", "-c", `
+			if [ "$(cat)" = flaky ] && ! mkdir "$0/tried"; then exit 0; fi
+			echo Busy. > {error}; exit 75`, marks})
 		s.submit(wire.NewJob{}, "flaky")
 		s.wantWebhooks("job.queued", "job.running", "job.running", "job.succeeded")
 		s.submit(wire.NewJob{}, "hopeless")

@@ -9,9 +9,12 @@ import (
 
 // commandFlags describe a worker's command on the command line.
 type commandFlags struct {
-	Env     []string `sep:"none" placeholder:"NAME[=VALUE]" help:"A variable to pass on to the command, or to set for it. Repeatable."`
-	Error   []string `sep:"none" placeholder:"CODE=MESSAGE" help:"The customer's message for an exit code. Repeatable."`
-	Command []string `arg:"" optional:"" sep:"none" help:"After --, the program to run for each job. {input}, {output}, {result}, {error} and {units} in its arguments become paths."`
+	Env       []string `sep:"none" placeholder:"NAME[=VALUE]" help:"A variable to pass on to the command, or to set for it. Repeatable."`
+	Error     []string `sep:"none" placeholder:"CODE=MESSAGE" help:"The customer's message for an exit code. Repeatable."`
+	Read      []string `sep:"none" placeholder:"PATH" help:"A further file or folder that the command may read. Repeatable."`
+	Write     []string `sep:"none" placeholder:"PATH" help:"A file or folder that the command may read and write, such as a cache of models. Repeatable."`
+	NoNetwork bool     `help:"Turn the network off for the command."`
+	Command   []string `arg:"" optional:"" sep:"none" help:"After --, the program to run for each job. {input}, {output}, {result}, {error} and {units} in its arguments become paths."`
 }
 
 // over returns a queue's settings from the config file with the flags laid over them.
@@ -20,6 +23,9 @@ func (f commandFlags) over(q config.Queue) (config.Queue, error) {
 		q.Command = f.Command
 	}
 	q.Env = append(q.Env, f.Env...)
+	q.Read = append(q.Read, f.Read...)
+	q.Write = append(q.Write, f.Write...)
+	q.NoNetwork = q.NoNetwork || f.NoNetwork
 	for _, entry := range f.Error {
 		code, message, _ := strings.Cut(entry, "=")
 		if message == "" || q.SetError(code, message) != nil {

@@ -14,7 +14,9 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/confine"
 	"github.com/ringback-dev/ringback/internal/server"
+	"github.com/ringback-dev/ringback/internal/worker"
 )
 
 type devCmd struct {
@@ -37,7 +39,8 @@ func dropDataDefault(k *kong.Kong) error {
 }
 
 func (c *devCmd) Run(ctx context.Context, con console, given settings) error {
-	temp, err := os.MkdirTemp("", "ringback-dev-")
+	confine.HideArguments()
+	temp, err := os.MkdirTemp("", worker.DevPrefix)
 	if err != nil {
 		return err
 	}
@@ -90,6 +93,9 @@ func (c *devCmd) devSettings(given settings, temp string) (config.Server, error)
 	}
 	if given.sources["log-level"] == fromDefault {
 		c.LogLevel = slog.LevelWarn
+	}
+	if confine.Supported() != nil {
+		c.Server.Unconfined = true // The worker says so in the log.
 	}
 	return c.settings(given)
 }

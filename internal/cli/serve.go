@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/confine"
 	"github.com/ringback-dev/ringback/internal/server"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
@@ -17,6 +18,7 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Run(ctx context.Context, con console, given settings) error {
+	confine.HideArguments()
 	cfg, err := c.settings(given)
 	if err != nil {
 		return err
@@ -41,5 +43,6 @@ func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 	if err := cfg.Validate(); err != nil {
 		return cfg, err
 	}
-	return cfg, worker.CheckQueues(cfg.Queues)
+	cfg.Secrets = append(cfg.SecretPaths(), given.secretPaths(c.Config)...)
+	return cfg, worker.CheckConfinement(cfg.Queues, cfg.Confinement)
 }

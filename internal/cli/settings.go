@@ -33,6 +33,8 @@ const (
 type settings struct {
 	sources map[string]source
 	queues  map[string]config.Queue
+	// file holds the config file's keys, those of other commands too.
+	file map[string]config.Setting
 }
 
 // applySettings fills in the flags that the command line left out.
@@ -67,6 +69,7 @@ func applySettings(parsed *kong.Context) (settings, error) {
 		return s, err
 	}
 	maps.Copy(s.queues, file.Queues)
+	s.file = file.Settings
 	known := fileKeys(newParser(&commands{}).Model)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings)) {
 		setting, flag := file.Settings[name], flags[name]

@@ -12,20 +12,24 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/confine"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
 
 type workCmd struct {
 	urlFlag
-	Key     string `placeholder:"KEY" help:"A worker or admin key."`
-	Queue   string `placeholder:"NAME" help:"The queue to work: default, or with no command each queue that has one in --config."`
-	Workers int    `default:"${cpus}" help:"Jobs to run at once."`
+	Key                string `placeholder:"KEY" help:"A worker or admin key."`
+	Queue              string `placeholder:"NAME" help:"The queue to work: default, or with no command each queue that has one in --config."`
+	Workers            int    `default:"${cpus}" help:"Jobs to run at once."`
+	config.Confinement `embed:""`
 	configFlag
 	commandFlags
 	logFlags
 }
 
 func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
+	confine.HideArguments()
+	c.Secrets = given.secretPaths(c.Config)
 	queues, err := c.queues(given)
 	if err != nil {
 		return err
@@ -52,7 +56,7 @@ func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
 	workers, ctx := errgroup.WithContext(ctx)
 	for name, q := range queues {
 		workers.Go(func() error {
-			return worker.Run(ctx, api, worker.Options{Name: name, Queue: q, URL: api.URL(), Log: log})
+			return worker.Run(ctx, api, worker.Options{Name: name, Queue: q, Confinement: c.Confinement, URL: api.URL(), Log: log})
 		})
 	}
 	return workers.Wait()
@@ -62,6 +66,10 @@ func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
 func (c *workCmd) queues(given settings) (map[string]config.Queue, error) {
 	if c.Workers < 1 {
 		return nil, errors.New("--workers: it must be more than 0")
+	}
+	err := c.CheckLimits()
+	if err != nil {
+		return nil, err
 	}
 	queues := given.queues
 	if c.Queue != "" || len(c.Command) > 0 {
@@ -85,5 +93,5 @@ func (c *workCmd) queues(given settings) (map[string]config.Queue, error) {
 	if len(queues) == 0 {
 		return nil, errors.New("there is no command; give one after --, as in: ringback work -- pdftotext {input} {output}")
 	}
-	return queues, worker.CheckQueues(queues)
+	return queues, worker.CheckConfinement(queues, c.Confinement)
 }

@@ -85,6 +85,9 @@ workers = 2
 timeout = "90s"
 runs = 1
 env = ["TOKEN"]
+read = ["models"]
+write = ["cache"]
+network = false
 
 [queues.ocr.errors]
 2 = "No text."
@@ -97,6 +100,7 @@ env = ["TOKEN"]
 		Queues: map[string]Queue{"ocr": {
 			Command: []string{"ocr", "{input}"}, Workers: 2, Timeout: 90 * time.Second, Runs: 1,
 			Env: []string{"TOKEN"}, Errors: map[int]string{2: "No text."},
+			Read: []string{"models"}, Write: []string{"cache"}, NoNetwork: true,
 		}},
 	}
 	for name, text := range map[string]string{

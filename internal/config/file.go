@@ -38,6 +38,9 @@ type queueTable struct {
 	Runs    int               `toml:"runs"`
 	Env     []string          `toml:"env"`
 	Errors  map[string]string `toml:"errors"`
+	Read    []string          `toml:"read"`
+	Write   []string          `toml:"write"`
+	Network bool              `toml:"network"`
 }
 
 // queueForms shows each key of a queue's table in use.
@@ -48,6 +51,9 @@ var queueForms = map[string]string{
 	"runs":    `runs = 3`,
 	"env":     `env = ["NAME", "OTHER=value"]`,
 	"errors":  `errors = { 1 = "The file is damaged." }`,
+	"read":    `read = ["/srv/models"]`,
+	"write":   `write = ["/var/cache/models"]`,
+	"network": `network = false`,
 }
 
 // ReadFile reads a TOML config file. Whether its top-level keys exist is for the command line's parser to say.
@@ -131,12 +137,12 @@ func parseQueues(value any) (map[string]Queue, error) {
 
 // parseQueue returns errors that begin with the key at fault.
 func parseQueue(table map[string]any) (Queue, error) {
-	var t queueTable
+	t := queueTable{Network: true}
 	// Key by key, so that a value of the wrong type is answered with that key's right form.
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		form, known := queueForms[key]
 		if !known {
-			return Queue{}, fmt.Errorf("%s: unknown key; a queue has command, workers, timeout, runs, env and errors, and other settings go above the first table", key)
+			return Queue{}, fmt.Errorf("%s: unknown key; a queue has command, workers, timeout, runs, env, errors, read, write and network, and other settings go above the first table", key)
 		}
 		text, err := toml.Marshal(map[string]any{key: table[key]})
 		if err != nil || toml.Unmarshal(text, &t) != nil {
@@ -144,7 +150,7 @@ func parseQueue(table map[string]any) (Queue, error) {
 		}
 	}
 
-	q := Queue{Command: t.Command, Workers: t.Workers, Runs: t.Runs, Env: t.Env}
+	q := Queue{Command: t.Command, Workers: t.Workers, Runs: t.Runs, Env: t.Env, Read: t.Read, Write: t.Write, NoNetwork: !t.Network}
 	if t.Timeout != "" {
 		var err error
 		if q.Timeout, err = time.ParseDuration(t.Timeout); err != nil {

@@ -13,6 +13,9 @@ type Queue struct {
 	Env []string
 	// Errors holds the customer's message for each exit code.
 	Errors map[int]string
+	// Read and Write list the paths that the command may use beyond the usual.
+	Read, Write []string
+	NoNetwork   bool
 }
 
 // DefaultQueue always exists.
@@ -32,6 +35,3 @@ func (s *Server) Queue(name string) Queue {
 	}
 	return q
 }
-
-// Confinement says what the commands of a process may reach.
-type Confinement struct{}

@@ -61,6 +61,7 @@ func (s *Server) Validate() error {
 		positive("node-lease", s.NodeLease),
 		positive("lease", s.Lease),
 		positive("fetch-timeout", s.FetchTimeout),
+		s.CheckLimits(),
 		s.Portal.validate(),
 		s.Limits.validate(),
 		s.validateQueues(),
@@ -150,6 +151,9 @@ func (q Queue) Validate() error {
 		if name, _, _ := strings.Cut(entry, "="); name == "" || strings.ContainsAny(name, " ,") {
 			return fmt.Errorf("env: %q is not a variable's name; write NAME or NAME=VALUE, one to an entry", name)
 		}
+	}
+	if slices.Contains(q.Read, "") || slices.Contains(q.Write, "") {
+		return errors.New("read and write: a path is empty")
 	}
 	for code := range q.Errors {
 		if code < 1 {

@@ -28,9 +28,11 @@ func (s *Server) Run(ctx context.Context) error {
 	for _, c := range s.chores {
 		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.data.Store, s.log); return nil })
 	}
+	confinement := s.cfg.Confinement
+	confinement.Secrets = s.cfg.SecretPaths()
 	for name, q := range s.cfg.Queues {
 		if len(q.Command) > 0 {
-			options := worker.Options{Name: name, Queue: s.cfg.Queue(name), URL: s.URL(), Log: s.log}
+			options := worker.Options{Name: name, Queue: s.cfg.Queue(name), Confinement: confinement, URL: s.URL(), Log: s.log}
 			workers.start("queue "+name, func(ctx context.Context) error { return worker.Run(ctx, localQueue{s.jobs}, options) })
 		}
 	}

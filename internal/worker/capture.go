@@ -28,7 +28,8 @@ func (t *tail) String() string { return string(t.data[max(0, len(t.data)-logsKep
 
 // spool holds standard output until the exit code says whether it is wanted.
 type spool struct {
-	files  *files
+	// path lies outside the run's folder, where the command could put a link in its place.
+	path   string
 	memory []byte
 	file   *os.File
 }
@@ -39,7 +40,8 @@ func (s *spool) Write(p []byte) (n int, err error) {
 			s.memory = append(s.memory, p...)
 			return len(p), nil
 		}
-		if s.file, err = s.files.create("stdout"); err != nil {
+		s.file, err = os.OpenFile(s.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
 			return 0, err
 		}
 		if _, err := s.file.Write(s.memory); err != nil {
@@ -63,5 +65,6 @@ func (s *spool) content() io.ReadSeeker {
 func (s *spool) close() {
 	if s.file != nil {
 		_ = s.file.Close()
+		_ = os.Remove(s.path)
 	}
 }

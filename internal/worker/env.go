@@ -2,6 +2,7 @@ package worker
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -9,35 +10,57 @@ import (
 // basics are the variables that programs need to run at all, and that hold no
 // secrets. Those from SYSTEMROOT on are Windows's.
 var basics = []string{
-	"PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TMP", "TEMP",
+	"PATH", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ",
 	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES",
 }
 
-// environment returns what every run of a command gets. Of two entries with one name, os/exec keeps the later.
-func environment(listed []string, bin, url string) []string {
-	var env []string
+// environment returns what a command gets of the worker's variables and its
+// queue's. Of two entries with one name, os/exec keeps the later.
+func environment(listed []string) []string {
+	env := pythonUserBase()
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		if slices.Contains(basics, strings.ToUpper(name)) || strings.HasPrefix(name, "LC_") {
 			env = append(env, entry)
 		}
 	}
-	env = append(env, "RINGBACK_URL="+url)
-	path := os.Getenv("PATH")
 	for _, entry := range listed {
 		name, value, given := strings.Cut(entry, "=")
 		if !given {
-			if value, given = os.LookupEnv(name); !given {
-				continue
-			}
+			value, given = os.LookupEnv(name)
 		}
-		if name == "PATH" {
+		if given {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// pythonUserBase keeps what pip install --user installed in reach, which Python would look for in the run's HOME.
+func pythonUserBase() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	base := filepath.Join(home, ".local")
+	installed, _ := filepath.Glob(filepath.Join(base, "lib", "python*"))
+	if len(installed) == 0 {
+		return nil
+	}
+	return []string{"PYTHONUSERBASE=" + base}
+}
+
+// prependPath puts folder first on the PATH of env.
+func prependPath(env []string, folder string) []string {
+	path := os.Getenv("PATH")
+	for _, entry := range env {
+		value, found := strings.CutPrefix(entry, "PATH=")
+		if found {
 			path = value
 		}
-		env = append(env, name+"="+value)
 	}
 	if path != "" {
-		bin += string(os.PathListSeparator) + path
+		folder += string(os.PathListSeparator) + path
 	}
-	return append(env, "PATH="+bin)
+	return append(env, "PATH="+folder)
 }

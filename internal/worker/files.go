@@ -15,15 +15,19 @@ import (
 // such as LibreOffice pick the format by it.
 var safeExtension = regexp.MustCompile(`(?:\.tar)?\.[A-Za-z0-9]{1,10}$`)
 
-// files are those of one run. Its folder is made only when something needs it.
+// The folders inside a run's own.
+const (
+	homeName = ".home"
+	tempName = ".tmp"
+)
+
+// files are those of one run. The command can change all that is in its folder.
 type files struct {
-	dir     string
-	dirMade bool
+	dir string
 	// inputExtension is that of a bare {input}.
 	inputExtension string
 	jobInput       string
 	stdin          *os.File
-	stdinMade      bool
 }
 
 func (f *files) path(file placeholder, extension string) string {
@@ -33,18 +37,11 @@ func (f *files) path(file placeholder, extension string) string {
 	return filepath.Join(f.dir, string(file)+extension)
 }
 
-func (f *files) makeDir() error {
-	if f.dirMade {
-		return nil
-	}
-	f.dirMade = true
-	return os.Mkdir(f.dir, 0o700)
-}
+func (f *files) home() string { return filepath.Join(f.dir, homeName) }
+func (f *files) temp() string { return filepath.Join(f.dir, tempName) }
 
+// create is safe only before the command starts, since it would follow a link.
 func (f *files) create(name string) (*os.File, error) {
-	if err := f.makeDir(); err != nil {
-		return nil, err
-	}
 	return os.OpenFile(filepath.Join(f.dir, name), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
@@ -59,14 +56,16 @@ func (f *files) write(name string, content io.Reader) error {
 
 // prepare puts the job's file and its input where the command expects them.
 func (f *files) prepare(ctx context.Context, t *client.Task, c *command) error {
-	if len(c.uses) > 0 {
-		if err := f.makeDir(); err != nil {
+	for _, dir := range []string{f.dir, f.home(), f.temp()} {
+		err := os.Mkdir(dir, 0o700)
+		if err != nil {
 			return err
 		}
 	}
 	if len(t.Job.Input) > 0 {
 		f.jobInput = filepath.Join(f.dir, "job-input.json")
-		if err := cmp.Or(f.makeDir(), os.WriteFile(f.jobInput, t.Job.Input, 0o600)); err != nil {
+		err := os.WriteFile(f.jobInput, t.Job.Input, 0o600)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,11 +89,10 @@ func (f *files) openStdin(file io.Reader) (err error) {
 		}
 	}
 	f.closeStdin() // This may be a download's second try.
-	// It lies beside the run's folder, since making and removing one costs more than a small job.
-	if f.stdin, err = os.OpenFile(f.dir+".stdin", os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+	f.stdin, err = f.create(".stdin")
+	if err != nil {
 		return err
 	}
-	f.stdinMade = true
 	if _, err = io.Copy(f.stdin, file); err == nil {
 		_, err = f.stdin.Seek(0, io.SeekStart)
 	}
@@ -105,15 +103,10 @@ func (f *files) closeStdin() {
 	if f.stdin != nil {
 		_ = f.stdin.Close()
 	}
-	if f.stdinMade {
-		_ = os.Remove(f.stdin.Name())
-	}
-	f.stdin, f.stdinMade = nil, false
+	f.stdin = nil
 }
 
 func (f *files) remove() {
 	f.closeStdin()
-	if f.dirMade {
-		removeAll(f.dir)
-	}
+	removeAll(f.dir)
 }

@@ -64,7 +64,7 @@ func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, erro
 
 func (r *runner) try(ctx context.Context, t *client.Task) (*run, wire.Success, error) {
 	run := &run{runner: r, task: t, files: files{dir: r.space.nextPath(), jobInput: r.space.noInput()}}
-	run.stdout.files = &run.files
+	run.stdout.path = run.files.dir + ".stdout"
 	defer run.files.remove()
 	defer run.stdout.close()
 	success, err := run.do(ctx)
@@ -93,14 +93,12 @@ func (r *run) do(ctx context.Context) (wire.Success, error) {
 	}
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	if len(r.command.uses) > 0 {
-		go r.watchSizes(running, abort)
-	}
+	go r.watchSizes(running, abort)
 	var stdout io.Writer = &cappedOutput{run: r, abort: abort}
 	if r.command.uses[outputFile] {
 		stdout = nil // It is no output, so it joins the logs.
 	}
-	state, err := execute(running, r.cmd(r.task, &r.files), stdout, &r.logs)
+	state, err := execute(running, r.cmd(r.task, &r.files), r.launch, stdout, &r.logs)
 	switch {
 	case running.Err() != nil && ctx.Err() == nil:
 		return wire.Success{}, context.Cause(running)
@@ -164,7 +162,7 @@ func (r *run) upload(ctx context.Context, hasResult bool) error {
 		return nil
 	}
 	extension := r.command.extensions[outputFile]
-	file, err := openRegular(r.files.path(outputFile, extension))
+	file, err := r.openWritten(r.files.path(outputFile, extension))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && hasResult:
 		return nil
@@ -181,10 +179,15 @@ func (r *run) read(name placeholder, limit int64) ([]byte, error) {
 	if !r.command.uses[name] {
 		return nil, nil
 	}
-	file, err := openRegular(r.files.path(name, r.command.extensions[name]))
+	file, err := r.openWritten(r.files.path(name, r.command.extensions[name]))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if errors.Is(err, errNotPlain) {
+		r.note("{%s} cannot be read: %v", name, err)
+		return nil, &client.Failure{Message: defaultMessage}
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
@@ -196,8 +199,10 @@ func (r *run) read(name placeholder, limit int64) ([]byte, error) {
 func (r *run) listing() string {
 	entries, _ := os.ReadDir(r.files.dir)
 	var names []string
-	for _, entry := range entries[:min(len(entries), 10)] {
-		names = append(names, entry.Name())
+	for _, entry := range entries {
+		if len(names) < 10 && !strings.HasPrefix(entry.Name(), ".") {
+			names = append(names, entry.Name())
+		}
 	}
 	return cmp.Or(strings.Join(names, ", "), "nothing")
 }
@@ -210,16 +215,4 @@ func (r *run) note(format string, args ...any) {
 		format = "ringback: " + format
 	}
 	_, _ = fmt.Fprintf(&r.logs, format+"\n", args...)
-}
-
-// openRegular looks before it opens, since opening a named pipe would block.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a plain file", info.Name())
-	}
-	return os.Open(path)
 }

@@ -22,22 +22,30 @@ const (
 	abandonAfter = 2 * time.Second
 )
 
+// launcher calls start in the way that confines its process. Unless it fails, release ends what that took.
+type launcher func(start func() error) (release func(), err error)
+
 // execute runs cmd in a process group of its own, and leaves none of the group
 // behind. A nil stdout joins stderr. If ctx ends first, the error is its error.
-func execute(ctx context.Context, cmd *exec.Cmd, stdout, stderr io.Writer) (*os.ProcessState, error) {
+func execute(ctx context.Context, cmd *exec.Cmd, launch launcher, stdout, stderr io.Writer) (*os.ProcessState, error) {
 	// The pipes of os/exec would make Wait last as long as any background child that holds them.
 	var pipes pipes
 	defer pipes.close()
 	if err := pipes.connect(cmd, stdout, stderr); err != nil {
 		return nil, err
 	}
-	group, err := startGroup(cmd)
+	var group *group
+	release, err := launch(func() (err error) {
+		group, err = startGroup(cmd)
+		return err
+	})
 	pipes.closeWriters()
 	if errors.Is(err, fs.ErrNotExist) && exists(cmd.Path) {
 		return nil, fmt.Errorf("%w: check its #! line, and that it has no Windows line ends", err)
 	} else if err != nil {
 		return nil, err
 	}
+	defer release()
 
 	exited := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {

@@ -18,7 +18,7 @@ type group struct {
 }
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
-	cmd.SysProcAttr = groupAttributes()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -41,6 +41,16 @@ func askedToStop(state *os.ProcessState) bool {
 		signal = status.Signal()
 	}
 	return signal == syscall.SIGTERM || signal == syscall.SIGINT
+}
+
+// openAsIs keeps an open from following a link, and from waiting on a pipe.
+const openAsIs = unix.O_NOFOLLOW | unix.O_NONBLOCK
+
+// linkCount returns how many names a file has.
+func linkCount(file *os.File) (int, error) {
+	var info unix.Stat_t
+	err := unix.Fstat(int(file.Fd()), &info)
+	return int(info.Nlink), err
 }
 
 // duplicate returns a second handle on file, which stays open when the first is closed.

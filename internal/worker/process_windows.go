@@ -49,6 +49,16 @@ func (g *group) kill() { g.close.Do(func() { _ = windows.CloseHandle(g.job) }) }
 
 func askedToStop(*os.ProcessState) bool { return false }
 
+// openAsIs keeps an open from following a link.
+const openAsIs = windows.O_FILE_FLAG_OPEN_REPARSE_POINT
+
+// linkCount returns how many names a file has.
+func linkCount(file *os.File) (int, error) {
+	var info windows.ByHandleFileInformation
+	err := windows.GetFileInformationByHandle(windows.Handle(file.Fd()), &info)
+	return int(info.NumberOfLinks), err
+}
+
 // duplicate returns a second handle on file, which stays open when the first is closed.
 func duplicate(file *os.File) (*os.File, error) { return os.Open(file.Name()) }
 

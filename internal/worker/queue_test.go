@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -17,10 +18,11 @@ import (
 
 // queue stands in for a server. It hands out the same job again and again.
 type queue struct {
-	claim  wire.Claim
-	file   string
-	claims chan struct{}
-	ends   chan end
+	claim       wire.Claim
+	file        string
+	claims      chan struct{}
+	ends        chan end
+	confinement config.Confinement
 
 	output *output
 }
@@ -37,10 +39,11 @@ type end struct {
 func newQueue(t testing.TB, job wire.Job, content string) *queue {
 	t.Helper()
 	q := &queue{
-		claim:  wire.Claim{Job: job, Lease: "the-lease", LeaseTerms: wire.LeaseTerms{LeaseSeconds: 30, TimeoutSeconds: 30}},
-		file:   filepath.Join(t.TempDir(), "blob"),
-		claims: make(chan struct{}),
-		ends:   make(chan end, 1),
+		claim:       wire.Claim{Job: job, Lease: "the-lease", LeaseTerms: wire.LeaseTerms{LeaseSeconds: 30, TimeoutSeconds: 30}},
+		file:        filepath.Join(t.TempDir(), "blob"),
+		claims:      make(chan struct{}),
+		ends:        make(chan end, 1),
+		confinement: config.Confinement{MaxRunDisk: 1 << 30, Unconfined: runtime.GOOS != "linux"},
 	}
 	if err := os.WriteFile(q.file, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
@@ -58,7 +61,7 @@ func (q *queue) start(t testing.TB, settings config.Queue) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := Run(ctx, q, Options{Queue: settings, URL: "http://127.0.0.1:1", Log: slog.New(slog.DiscardHandler)}); err != nil {
+		if err := Run(ctx, q, Options{Queue: settings, Confinement: q.confinement, URL: "http://127.0.0.1:1", Log: slog.New(slog.DiscardHandler)}); err != nil {
 			t.Error(err)
 		}
 	}()

@@ -1,8 +1,10 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -22,19 +24,48 @@ func (r *run) checkSize(file placeholder, size int64) error {
 	return nil
 }
 
-// watchSizes calls abort if a file that the command writes outgrows the limit before ctx ends.
+// watchSizes calls abort if what the command writes outgrows a limit before ctx ends.
 func (r *run) watchSizes(ctx context.Context, abort context.CancelCauseFunc) {
-	for !await(ctx.Done(), sizeCheck) {
-		for file := range r.command.uses {
-			info, err := os.Stat(r.files.path(file, r.command.extensions[file]))
-			if err != nil || file == inputFile || !info.Mode().IsRegular() {
-				continue
-			}
-			if err := r.checkSize(file, info.Size()); err != nil {
-				abort(err)
-			}
+	pause := sizeCheck
+	for !await(ctx.Done(), pause) {
+		began := time.Now()
+		err := cmp.Or(r.checkPlaceholders(), r.checkDisk())
+		if err != nil {
+			abort(err)
+		}
+		// A folder of very many files takes a tenth of a core at most.
+		pause = max(sizeCheck, 10*time.Since(began))
+	}
+}
+
+func (r *run) checkPlaceholders() error {
+	for file := range r.command.uses {
+		info, err := os.Lstat(r.files.path(file, r.command.extensions[file]))
+		if err != nil || file == inputFile || !info.Mode().IsRegular() {
+			continue
+		}
+		err = r.checkSize(file, info.Size())
+		if err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// checkDisk refuses a run whose folder, with its HOME and TMPDIR, has outgrown the limit.
+func (r *run) checkDisk() error {
+	// An empty file counts too, since a disk can also run out of inodes.
+	const leastSize = 4 << 10
+	left := int64(r.maxDisk)
+	r.files.walk(func(info fs.FileInfo) {
+		if left >= 0 {
+			left -= max(info.Size(), leastSize)
+		}
+	})
+	if left < 0 {
+		return &client.Failure{Message: fmt.Sprintf("the job needs more disk than the limit of %s (--max-run-disk)", r.maxDisk)}
+	}
+	return nil
 }
 
 // cappedOutput is standard output. A failed write aborts the run, since a command may ignore a closed pipe.

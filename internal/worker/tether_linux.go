@@ -1,20 +1,10 @@
 package worker
 
-import (
-	"syscall"
-
-	"golang.org/x/sys/unix"
-)
-
-// groupAttributes covers the leader with Pdeathsig for the instant before its
-// tether is tied. That signal follows the starting thread, and Go ends a thread
-// only under a goroutine that exits while locked to it, which none here does.
-func groupAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}
+import "golang.org/x/sys/unix"
 
 // tether has the kernel kill a whole process group if this process dies, even
-// by kill -9. Pdeathsig alone would reach only the group's leader.
+// by kill -9. Pdeathsig would reach only the group's leader, and would fire as
+// soon as the thread that started a confined command ends.
 //
 // When one end of a pipe closes, the other end's owner gets an I/O signal. Here
 // the owner is the group, the signal is SIGKILL, and this process holds both
@@ -25,7 +15,7 @@ func tether(group int) (untether func()) {
 		return func() {}
 	}
 	for _, end := range ends {
-		// A kernel that refuses these leaves Pdeathsig, which is no reason to fail the job.
+		// A command that outlives its worker has lost its lease, so a refusal is no reason to fail the job.
 		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETOWN, -group)
 		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETSIG, int(unix.SIGKILL))
 		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETFL, unix.O_ASYNC)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/confine"
 )
 
 // Options describes the queue to work.
@@ -19,6 +20,7 @@ type Options struct {
 	// Name is the queue's name.
 	Name string
 	config.Queue
+	config.Confinement
 	// URL is where the command reaches the server.
 	URL string
 	Log *slog.Logger
@@ -48,24 +50,35 @@ func Run(ctx context.Context, q client.Queue, o Options) error {
 	if err != nil {
 		return err
 	}
+	sandbox, err := newSandbox(command, o.Queue, o.Confinement)
+	if err != nil {
+		return err
+	}
 	space, err := newWorkspace()
 	if err != nil {
 		return fmt.Errorf("making a folder for jobs: %w; set TMPDIR to a writable folder", err)
 	}
 	defer space.close()
 
+	env := append([]string{"RINGBACK_URL=" + o.URL}, environment(o.Env)...)
 	r := &runner{
+		sandbox:  sandbox,
+		maxDisk:  o.MaxRunDisk,
 		command:  command,
-		env:      environment(o.Env, space.bin, o.URL),
+		env:      prependPath(env, space.bin),
 		messages: o.Errors,
 		space:    space,
 		log:      cmp.Or(o.Log, slog.Default()),
 	}
+	r.warnOfGaps(o.Name)
 	return client.Worker{Queue: q, Name: o.Name, Slots: o.Workers, Handler: r.handle, Log: o.Log}.Run(ctx)
 }
 
 // runner holds what is the same for every job of a queue.
 type runner struct {
+	// sandbox is nil if the command runs unconfined.
+	sandbox  *confine.Sandbox
+	maxDisk  config.Size
 	command  *command
 	env      []string
 	messages map[int]string
@@ -74,7 +87,8 @@ type runner struct {
 }
 
 func (r *runner) cmd(t *client.Task, f *files) *exec.Cmd {
-	env := make([]string, 0, len(r.env)+3)
+	// These come first, so that a queue may set its own.
+	env := []string{"HOME=" + f.home(), "TMPDIR=" + f.temp(), "TMP=" + f.temp(), "TEMP=" + f.temp()}
 	env = append(env, r.env...)
 	env = append(env, "RINGBACK_LEASE="+t.Lease, "RINGBACK_JOB_ID="+t.Job.ID, "RINGBACK_JOB_INPUT="+f.jobInput)
 	if t.Traceparent != "" {

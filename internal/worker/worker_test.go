@@ -136,15 +136,15 @@ func TestEnvironment(t *testing.T) {
 	}
 }
 
-// lifeline is a named pipe. A script's processes inherit it from prefix, and
+// lifeline is a named pipe. If a script opens it, its processes inherit it, and
 // it reaches its end when the last of them has died.
-func lifeline(t *testing.T) (prefix string, awaitOpen func() *os.File) {
+func lifeline(t *testing.T) (path string, awaitOpen func() *os.File) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "lifeline")
+	path = filepath.Join(t.TempDir(), "lifeline")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return "exec 9> " + path + "; ", func() *os.File {
+	return path, func() *os.File {
 		file, err := os.Open(path)
 		if err != nil {
 			t.Fatal(err)
@@ -184,10 +184,12 @@ func TestTheWholeGroupEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			prefix, awaitOpen := lifeline(t)
+			path, awaitOpen := lifeline(t)
 			q := newQueue(t, wire.Job{}, "")
 			q.claim.TimeoutSeconds = c.timeout
-			stop := q.start(t, sh(prefix+c.script))
+			settings := sh("exec 9> " + path + "; " + c.script)
+			settings.Write = []string{path}
+			stop := q.start(t, settings)
 			q.claims <- struct{}{}
 			line := awaitOpen()
 			if c.stop {
@@ -217,6 +219,7 @@ func TestFoldersDoNotPileUp(t *testing.T) {
 	}
 	_ = dead.lock.Close()
 
+	q.confinement.Unconfined = true // so that the command can count the folders
 	stop := q.start(t, sh(`d=$(dirname {input}); ls "$d/.." | grep -c '^[0-9]'; mkdir -p "$d/a/b"; chmod 500 "$d/a"`))
 	q.runOnce()
 	if got := q.runOnce(); got.output == nil || got.output.content != "1\n" {

@@ -79,6 +79,11 @@ func (w *workspace) check() error {
 // noInput is the RINGBACK_JOB_INPUT of all jobs that have no input.
 func (w *workspace) noInput() string { return filepath.Join(w.root, noInputName) }
 
+// shared returns the files that every run may read.
+func (w *workspace) shared() []string {
+	return []string{w.noInput(), filepath.Join(w.bin, "ringback")}
+}
+
 // nextPath returns a path that no earlier run has had.
 func (w *workspace) nextPath() string {
 	return filepath.Join(w.root, strconv.FormatInt(w.runs.Add(1), 10))
@@ -112,13 +117,29 @@ func removeAll(dir string) {
 	if os.RemoveAll(dir) == nil {
 		return
 	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+	unlockFolders(dir)
+	_ = os.RemoveAll(dir)
+}
+
+// unlockFolders goes through an [os.Root], since a process that a command left
+// behind could swap a folder for a link to one whose mode must not change.
+func unlockFolders(dir string) {
+	info, err := os.Lstat(dir)
+	if err != nil || !info.IsDir() {
+		return
+	}
+	_ = os.Chmod(dir, 0o700)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
+			_ = root.Chmod(path, 0o700)
 		}
 		return nil
 	})
-	_ = os.RemoveAll(dir)
 }
 
 func exists(path string) bool {
