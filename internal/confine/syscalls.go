@@ -17,6 +17,12 @@ func (s *Sandbox) refusals() []filterRule {
 		deny(unix.SYS_PRLIMIT64, isNot(0, 0)),
 	}
 	refusals = append(refusals, refuseSignals(os.Getpid(), unix.Gettid())...)
+	if s.abi < abiSignals {
+		// This stops a careless kill. A filter cannot know all the threads that a determined one could aim at.
+		for _, target := range []int{os.Getpid(), -unix.Getpgrp(), -1} {
+			refusals = append(refusals, deny(unix.SYS_KILL, is(0, target)))
+		}
+	}
 	if s.abi < abiTruncate {
 		refusals = append(refusals, refuseTruncation()...)
 	}

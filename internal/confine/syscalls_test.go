@@ -165,6 +165,7 @@ func TestTheParentCannotBeSignalledThroughAnyThread(t *testing.T) {
 	onEachKernel(t, func(t *testing.T, version abi) {
 		b := newBox(t, version, Policy{Program: os.Args[0]})
 		b.can("sleep 60 & kill $!")
+		b.cannot("kill -0 $PPID")
 		if version >= abiSignals {
 			b.wantProbe("", "signal")
 		}
