@@ -5,8 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/ringback-dev/ringback/wire"
 )
 
 // flood measures an account's submits beside callers who ask again as soon as they are answered, even with 429.
@@ -14,8 +12,7 @@ func (b *bench) flood() {
 	s := b.start()
 	defer s.close()
 	s.addAccounts("a", 2)
-	key := func(account string) string { return must(s.api.CreateKey(ctx, wire.NewKey{Account: account})).Key }
-	quiet, submit := must(dial(s.addr)), request{route: "POST /v1/jobs", key: key("a0")}
+	quiet, submit := must(dial(s.addr)), request{route: "POST /v1/jobs", key: s.keyOf("a0")}
 	defer quiet.Close()
 	measure := func() (all []time.Duration) {
 		for range scaled(2000) {
@@ -24,7 +21,7 @@ func (b *bench) flood() {
 		}
 		return all
 	}
-	for _, f := range []struct{ name, key string }{{"wrong keys", "rb_a-key-that-nobody-has"}, {"another's flood", key("a1")}} {
+	for _, f := range []struct{ name, key string }{{"wrong keys", "rb_a-key-that-nobody-has"}, {"another's flood", s.keyOf("a1")}} {
 		alone := measure()
 		stop := startFlood(s, request{route: submit.route, key: f.key})
 		beside := measure()

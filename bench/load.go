@@ -39,6 +39,8 @@ type result struct {
 	memory float64
 	// lags run from when each event was due to be published until it arrived.
 	lags []time.Duration
+	// answers run from the same moment until the publisher was answered.
+	answers []time.Duration
 }
 
 func (r result) String() string {
@@ -69,6 +71,9 @@ func (b *bench) publish(s *server, l load) (r result) {
 	}
 	began, text := time.Now(), prose(l.size-len(`{"mark":100000,"text":""}`))
 	sent, cpu := make([]time.Time, l.events), s.cpu()
+	if l.perSecond > 0 {
+		r.answers = make([]time.Duration, l.events)
+	}
 	req := jsonRequest("POST /v1/events")
 	if l.batch > 1 {
 		req.route += "/batch"
@@ -80,6 +85,9 @@ func (b *bench) publish(s *server, l load) (r result) {
 			body = l.appendBody(body[:0], first, min(first+l.batch, l.events), text)
 			sent[first] = l.awaitTurn(began, first)
 			_, err := c.do(req, body)
+			if l.perSecond > 0 {
+				r.answers[first] = time.Since(sent[first])
+			}
 			return err
 		}
 	})

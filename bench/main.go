@@ -26,6 +26,7 @@ var (
 	workDir  = flag.String("dir", "", "folder on the disk to measure; the temporary one by default")
 	binary   = flag.String("binary", "", "the ringback to measure; built from this checkout by default")
 	shared   = flag.Bool("postgres", false, "run every part on PostgreSQL")
+	only     = flag.String("neighbour", "", "run only this one of the bad neighbours, such as streams")
 	relayTo  = flag.String("relay", "", "be the relay, which posts to this URL")
 )
 
@@ -57,6 +58,7 @@ var parts = []part{
 	{"file", (*bench).largeFile},
 	{"cli", (*bench).commandLine},
 	{"flood", (*bench).flood},
+	{"neighbour", (*bench).neighbour},
 	{"growth", (*bench).growth},
 	{onRequest, (*bench).soak},
 }

@@ -29,7 +29,7 @@ const (
 )
 
 // receiver answers 200: at /slow after a wait, and at /hang never. /refuse answers 410, and /fail 500.
-// /flaky fails one request in three, and hangs on one in two hundred.
+// /flaky fails one request in three, and hangs on one in two hundred. /moved redirects, and /drip is a file that never ends.
 type receiver struct {
 	url, tlsURL string
 	// root is the PEM that tlsURL's certificate is trusted by.
@@ -68,6 +68,11 @@ func (r *receiver) serve(c net.Conn) {
 		case bytes.HasPrefix(path, []byte("/hang")), flaky && rand.IntN(200) == 0:
 			_, _ = io.Copy(io.Discard, reader) // until the sender gives up
 			return
+		case bytes.HasPrefix(m.head, []byte("GET /drip")):
+			drip(c)
+			return
+		case bytes.HasPrefix(path, []byte("/moved")):
+			answer = []byte("HTTP/1.1 302 Found\r\nLocation: /éabcdefgh\r\nContent-Length: 0\r\n\r\n")
 		case bytes.HasPrefix(path, []byte("/refuse")):
 			answer = []byte("HTTP/1.1 410 Gone\r\nContent-Length: 0\r\n\r\n")
 		case bytes.HasPrefix(path, []byte("/fail")), flaky && rand.IntN(3) == 0:
@@ -81,6 +86,15 @@ func (r *receiver) serve(c net.Conn) {
 		if _, err := c.Write(answer); err != nil {
 			return
 		}
+	}
+}
+
+// drip sends the start of a file, and then a byte a second until the connection breaks.
+func drip(c net.Conn) {
+	_, err := c.Write(append([]byte("HTTP/1.1 200 OK\r\nContent-Length: 100000000\r\n\r\n"), prose(20<<10)...))
+	for err == nil {
+		time.Sleep(time.Second)
+		_, err = c.Write([]byte("a"))
 	}
 }
 

@@ -15,16 +15,19 @@ func (s *Service) Admit(who Caller) error {
 	return problem.New(http.StatusTooManyRequests, "", "the account has made too many requests (--max-account-rate); slow down, and wait with Prefer: wait in place of polling")
 }
 
+// What some requests count for on top of themselves, since they cost the server far more than others.
 const (
-	// A change of settings counts as so many requests, and one more for so many bytes of its idempotency record.
-	requestsPerChange = 20
-	bytesPerRequest   = 64
+	// ChangeCost is that of a change to an endpoint or the start of a replay. Each may leave rows that no limit on storage counts.
+	ChangeCost = 20
+	// RotationCost is that of a new secret, which may have all the account's lanes read again.
+	RotationCost = 80
+	// BytesPerRequest of an idempotency record count as one more.
+	BytesPerRequest = 64
 )
 
-// ChargeChange counts a customer's change of settings, or start of a replay, against the account's rate.
-// Each makes the account's lanes read again, and may leave rows that no limit on storage counts.
-func (s *Service) ChargeChange(who Caller, recordBytes int) {
-	if who.Role == wire.RoleAccount {
-		s.rates.Charge(who.Account, requestsPerChange+recordBytes/bytesPerRequest)
+// Charge counts a customer's request as so many more against the account's rate.
+func (s *Service) Charge(who Caller, requests int) {
+	if who.Role == wire.RoleAccount && requests > 0 {
+		s.rates.Charge(who.Account, requests)
 	}
 }

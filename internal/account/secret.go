@@ -157,7 +157,7 @@ func (s *Service) RotateSecret(who Caller, named string, r wire.Rotation, key st
 	if err != nil {
 		return wire.Secret{}, err
 	}
-	s.ChargeChange(who, 0)
+	s.Charge(who, RotationCost)
 	return idempotency.Write(s.store, s.box, id, once, func(tx *store.Tx) (wire.Secret, error) {
 		a, err := Hold(tx, id)
 		if err != nil {

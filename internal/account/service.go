@@ -40,9 +40,12 @@ func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string, r
 	})
 }
 
-// Reconfigure stores an account whose contract, secrets or endpoints have changed.
-func (s *Service) Reconfigure(tx *store.Tx, a store.Account) {
+// Reconfigure stores an account whose contract or secrets have changed, and has all its lanes read again.
+func (s *Service) Reconfigure(tx *store.Tx, a store.Account) { s.ReconfigureLane(tx, a, 0) }
+
+// ReconfigureLane is [Service.Reconfigure] for a change to one endpoint, which leaves the other lanes alone.
+func (s *Service) ReconfigureLane(tx *store.Tx, a store.Account, lane int64) {
 	a.Version = tx.NextSeq()
 	tx.PutAccount(a)
-	tx.Notify(store.Notice{Account: a.ID})
+	tx.Notify(store.Notice{Account: a.ID, Lane: lane})
 }

@@ -58,14 +58,14 @@ func TestOneAccountsFloodIsLimitedAndNoOtherIs(t *testing.T) {
 
 func TestChangesOfSettingsCountForMoreOfAnAccountsRate(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, func(s *servertest.Server) { s.Config.Limits.MaxAccountRate = 10 })
+	s := servertest.Start(t, func(s *servertest.Server) { s.Config.Limits.MaxAccountRate = 40 })
 	loud := s.Account("loud", `{}`)
 	passed := 0
 	for loud.Do("POST /v1/accounts/me/secret/rotate", `{}`, "Idempotency-Key", fmt.Sprint(passed)).Status == http.StatusOK {
 		passed++
 	}
 	if passed < 2 || passed > 10 {
-		t.Errorf("%d changes passed at a rate that lets 50 requests pass, want about 3", passed)
+		t.Errorf("%d changes passed at a rate that lets 200 requests pass, want about 3", passed)
 	}
 	s.Account("quiet", `{}`).Submit(`{}`)
 }

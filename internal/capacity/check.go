@@ -21,7 +21,7 @@ const (
 )
 
 var errFull = problem.New(http.StatusInsufficientStorage, "",
-	"the server's storage is nearly full, and the rest is kept for work that it has accepted (--min-free-disk, --database-size); try again later")
+	"the server's disk is full, but for the room that it keeps for accepted work (--min-free-disk, --database-size); try again later")
 
 // Check refuses more bytes for an account. free is as it was measured, with any files among them on the disk already.
 func Check(a *store.Account, more, free store.Stored, purpose Purpose) error {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -32,13 +34,14 @@ type accountsList struct{ listFlags }
 
 func (c *accountsList) Run(ctx context.Context, r *remote) error {
 	return list(r, c.listFlags, r.Accounts(ctx, c.page()), terminal.Table[wire.Account]{
-		Headings: "ID CONTRACT QUOTA MAX_UNFINISHED MAX_RUNNING DISABLED NAME",
+		Headings: "ID CONTRACT QUOTA MAX_UNFINISHED MAX_RUNNING STORED DISABLED NAME",
 		Cells: func(a wire.Account) []string {
 			var quota string
 			if q := a.Quota; q != nil {
 				quota = fmt.Sprintf("%d/%d/%s", q.Used, q.Jobs, q.Period)
 			}
-			return []string{a.ID, a.Contract, quota, number(a.MaxUnfinished), number(a.MaxRunning), strconv.FormatBool(a.Disabled), a.Name}
+			stored := strings.ReplaceAll(config.Size(a.StoredBytes).String(), " ", "")
+			return []string{a.ID, a.Contract, quota, number(a.MaxUnfinished), number(a.MaxRunning), stored, strconv.FormatBool(a.Disabled), a.Name}
 		},
 	})
 }
@@ -48,20 +51,22 @@ type accountsShow struct{ accountArg }
 func (c *accountsShow) Run(ctx context.Context, r *remote) error { return r.show(r.Account(ctx, c.ID)) }
 
 type accountsSet struct {
-	ID            string  `arg:"" help:"An id of your choice."`
-	Name          *string `placeholder:"TEXT" help:"A label."`
-	Contract      *string `placeholder:"NAME" help:"The format of its webhooks."`
-	Secret        *string `placeholder:"SECRET" help:"The signing secret, replaced at once."`
-	Quota         quota   `placeholder:"N/PERIOD" help:"Jobs that may succeed: 100/day, 1000/month, 50/total or none."`
-	MaxUnfinished ceiling `placeholder:"N" help:"Refuse a job past so many unfinished ones; or none."`
-	MaxRunning    ceiling `placeholder:"N" help:"Jobs that may run at once; or none."`
-	Disabled      *bool   `negatable:"enabled" help:"Refuse new jobs and events."`
+	ID             string      `arg:"" help:"An id of your choice."`
+	Name           *string     `placeholder:"TEXT" help:"A label."`
+	Contract       *string     `placeholder:"NAME" help:"The format of its webhooks."`
+	Secret         *string     `placeholder:"SECRET" help:"The signing secret, replaced at once."`
+	Quota          quota       `placeholder:"N/PERIOD" help:"Jobs that may succeed: 100/day, 1000/month, 50/total or none."`
+	MaxUnfinished  ceiling     `placeholder:"N" help:"Refuse a job past so many unfinished ones; or none."`
+	MaxRunning     ceiling     `placeholder:"N" help:"Jobs that may run at once; or none."`
+	MaxStoredBytes sizeCeiling `placeholder:"SIZE" help:"What its jobs may store, such as 10GiB; or none, for a share of the disk."`
+	Disabled       *bool       `negatable:"enabled" help:"Refuse new jobs and events."`
 }
 
 func (c *accountsSet) Run(ctx context.Context, r *remote) error {
 	return r.show(r.PutAccount(ctx, c.ID, wire.AccountChange{
 		Name: field(c.Name), Contract: field(c.Contract), Secret: field(c.Secret), Disabled: field(c.Disabled),
 		Quota: wire.Field[*wire.Quota](c.Quota), MaxUnfinished: wire.Field[*int64](c.MaxUnfinished), MaxRunning: wire.Field[*int64](c.MaxRunning),
+		MaxStoredBytes: wire.Field[*int64](c.MaxStoredBytes),
 	}))
 }
 

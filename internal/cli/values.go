@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -76,6 +77,20 @@ func (c *ceiling) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is neither a whole number nor none", text)
 	}
 	return nil
+}
+
+// sizeCeiling is a [ceiling] in bytes, written like 10GiB.
+type sizeCeiling wire.Field[*int64]
+
+func (c *sizeCeiling) UnmarshalText(text []byte) error {
+	c.Given = true
+	if string(text) == "none" {
+		return nil
+	}
+	var size config.Size
+	err := size.UnmarshalText(text)
+	c.Value = new(int64(size))
+	return err
 }
 
 // quota is written as 1000/month, and "none" removes it.

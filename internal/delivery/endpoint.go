@@ -35,7 +35,7 @@ func (s *Service) CreateEndpoint(ctx context.Context, who account.Caller, n wire
 	if err != nil {
 		return v, err
 	}
-	s.Accounts.ChargeChange(who, once.Size())
+	s.Accounts.Charge(who, account.ChangeCost+once.Size()/account.BytesPerRequest)
 	change := n.EndpointChange
 	if err := s.checkAlone(ctx, id, &change, &settings{}); err != nil {
 		return v, err
@@ -86,7 +86,7 @@ func (s *Service) save(tx *store.Tx, r *record) (err error) {
 	r.row.Settings, err = seal.Value(s.Box, r.set)
 	r.row.Version = tx.NextSeq()
 	tx.PutEndpoint(r.row)
-	s.Accounts.Reconfigure(tx, r.account)
+	s.Accounts.ReconfigureLane(tx, r.account, r.row.Seq)
 	return err
 }
 
@@ -94,7 +94,7 @@ func (s *Service) save(tx *store.Tx, r *record) (err error) {
 func (s *Service) DeleteEndpoint(ctx context.Context, who account.Caller, id string) error {
 	_, err := withEndpoint(ctx, s, who, id, idempotency.Request{}, nil, func(tx *store.Tx, r *record) (struct{}, error) {
 		tx.DeleteEndpoint(r.row.ID)
-		s.Accounts.Reconfigure(tx, r.account)
+		s.Accounts.ReconfigureLane(tx, r.account, r.row.Seq)
 		return struct{}{}, nil
 	})
 	return err
@@ -104,7 +104,7 @@ func (s *Service) DeleteEndpoint(ctx context.Context, who account.Caller, id str
 func withEndpoint[T any](ctx context.Context, s *Service, who account.Caller, id string, once idempotency.Request,
 	check func(found *record) error, decide func(*store.Tx, *record) (T, error),
 ) (result T, err error) {
-	s.Accounts.ChargeChange(who, 0)
+	s.Accounts.Charge(who, account.ChangeCost)
 	found, err := s.findEndpoint(ctx, who, id)
 	if err == nil && check != nil {
 		err = check(found)

@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"strings"
@@ -99,16 +100,18 @@ func TestATokenInAPathIsShownToItsOwnerAndStoredNowhereInClear(t *testing.T) {
 	}
 }
 
-func TestReplaysKeepOnlyADeliverysLastHundredAttempts(t *testing.T) {
-	f := start(t)
-	f.endpoint("/")
+func TestEndlessReplaysGrowNeitherTheLogNorTheAlertsWithoutEnd(t *testing.T) {
+	f := start(t, withOnce(t))
+	f.endpoint("/", field("contract", "once"))
+	f.receiver.Status(http.StatusBadRequest)
 	d := f.attempted(f.publish("a", `{}`), 1)
-	for n := range int64(110) {
+	for n := range int64(40) {
 		f.acme.Do("POST /v1/deliveries/"+d.ID+"/replay", "").Want(http.StatusAccepted)
 		servertest.Eventually(t, "the attempt", func() bool { return f.deliveries("")[0].AttemptCount == n+2 })
 	}
 	attempts := get[wire.DeliveryDetail](f, "/v1/deliveries/"+d.ID).Attempts
-	equal(t, "the attempts kept", fmt.Sprint(len(attempts), " from ", attempts[0].Number), "100 from 12")
+	equal(t, "the attempts kept", fmt.Sprint(len(attempts), " from ", attempts[0].Number), "30 from 12")
+	equal(t, "alerts", len(f.events("account="+wire.OperatorAccount)), 30)
 }
 
 func TestACustomersCallbacksHaveALimitOfOrigins(t *testing.T) {
@@ -125,4 +128,22 @@ func TestACustomersCallbacksHaveALimitOfOrigins(t *testing.T) {
 	f.acme.Do("POST /v1/jobs", late(2)).WantProblem(http.StatusTooManyRequests, "10000 origins")
 	f.acme.Submit(object(field("webhook_url", f.receiver.URL+"/another/path")))
 	f.Account("other", `{}`).Submit(late(2))
+}
+
+func TestAnOAuthTokenOfAnySizeIsNotTaken(t *testing.T) {
+	f := start(t)
+	tokens := servertest.NewReceiver(t)
+	tokens.Answer(func(w http.ResponseWriter, _ servertest.Webhook) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":"%s"}`, strings.Repeat("a", 20_000))
+	})
+	f.endpoint("/", `"oauth2":`+object(field("token_url", tokens.URL), `"client_id":"c","client_secret":"s"`))
+	contains(t, "the error", f.attempted(f.publish("a", `{}`), 1).LastError, "the token is longer than")
+}
+
+func TestAClientKeyThatWouldMakeEachHandshakeCostlyIsRefused(t *testing.T) {
+	f := start(t)
+	key := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: make([]byte, 9000)}))
+	certificate := `"client_certificate":` + object(field("certificate", "x"), field("key", key))
+	f.acme.Do("POST /v1/endpoints", object(field("url", f.receiver.URL), certificate)).WantProblem(http.StatusUnprocessableEntity, "too large")
 }

@@ -20,6 +20,9 @@ import (
 // errTokenTimeout makes a lane count as hanging, as its receiver's silence would.
 var errTokenTimeout = errors.New("no OAuth 2 token: the token URL did not answer in time")
 
+// errTokenSize bounds what every request to the endpoint would hold a copy of.
+var errTokenSize = fmt.Errorf("no OAuth 2 token: the token is longer than %d bytes", maxHeaderBytes)
+
 // tokens gets an endpoint's OAuth 2 tokens. Unlike [oauth2.ReuseTokenSource] it
 // can forget one, and attempts that wait together share a failure too.
 type tokens struct {
@@ -51,13 +54,20 @@ func (t *tokens) get(timeout time.Duration) (*oauth2.Token, error) {
 		if err != nil && ctx.Err() != nil {
 			err = errTokenTimeout
 		}
+		if err == nil && len(token.TokenType)+len(token.AccessToken) > maxHeaderBytes {
+			return nil, errTokenSize
+		}
+		if err == nil {
+			// The library's token keeps the whole answer.
+			token = &oauth2.Token{AccessToken: token.AccessToken, TokenType: token.TokenType, Expiry: token.Expiry}
+		}
 		t.current.Store(token)
 		return token, err
 	})
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text holds the answer's body, which may repeat the credentials.
 		return nil, fmt.Errorf("no OAuth 2 token: the token URL answered %d (%.60q)", refusal.Response.StatusCode, cmp.Or(refusal.ErrorCode, "no error code"))
-	} else if errors.Is(err, errTokenTimeout) {
+	} else if errors.Is(err, errTokenTimeout) || errors.Is(err, errTokenSize) {
 		return nil, err
 	} else if err != nil {
 		return nil, errors.New("no OAuth 2 token: " + egress.Explain(err))

@@ -126,7 +126,10 @@ func (d *dispatcher) hear(n store.Notice) {
 	case n.Lane == 0:
 		if sh := d.shares[n.Account]; sh != nil {
 			for _, l := range sh.lanes {
-				d.restart(l)
+				// A customer may have thousands of callback lanes that only wait for a retry, and this runs in the writer.
+				if l.id > 0 || len(l.held) > 0 || l.reading != nil {
+					d.restart(l)
+				}
 			}
 		}
 	case !d.sends(n.Lane):

@@ -56,7 +56,7 @@ func (s *Service) Emit(tx *store.Tx, a *store.Account, d *Draft) (wire.Published
 	return s.emit(tx, a, d, p), nil
 }
 
-// deliveryBytes is about what a delivery takes in the database, with its indexes and an answer.
+// deliveryBytes is about what a delivery takes in the database, with its indexes and an answer but without its URL.
 const deliveryBytes = 1 << 10
 
 // charge is what an event counts against its account. What the operator publishes is not the customer's doing.
@@ -64,7 +64,11 @@ func charge(d *Draft, p *plan) int64 {
 	if d.Job == 0 && !d.test {
 		return 0
 	}
-	return int64(len(d.Data) + len(p.skipped) + len(p.targets)*deliveryBytes)
+	bytes := len(d.Data) + len(p.skipped)
+	for _, t := range p.targets {
+		bytes += deliveryBytes + len(t.to.sealedURL) + len(t.callback)
+	}
+	return int64(bytes)
 }
 
 // emit takes a plan that was made under the account's present version.

@@ -57,7 +57,9 @@ func (s *Service) recordAll(tx *store.Tx, tasks []*task) error {
 				return err
 			}
 		}
-		if t.outcome.Status == wire.DeliveryAbandoned {
+		// A customer who keeps replaying to a receiver that fails must not be able to bury the operator in alerts.
+		replayedOften := t.outcome.Attempt.Number-t.outcome.Failures >= store.KeptAttempts
+		if t.outcome.Status == wire.DeliveryAbandoned && !replayedOften {
 			if err := s.alertAbandoned(tx, t); err != nil {
 				return err
 			}

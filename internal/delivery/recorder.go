@@ -60,16 +60,24 @@ func (r *recorder) announce() {
 // recordAgainAfter is the wait before outcomes that the database has refused are written again.
 const recordAgainAfter = time.Second
 
+// wholeTries is how often an outcome that the database refuses is tried again with all that follows from it.
+const wholeTries = 3
+
 // record writes outcomes until the dispatcher has drained. While the database
 // refuses them their lanes keep them in hand, and so repeat nothing.
 func (d *dispatcher) record(ctx context.Context, drained <-chan struct{}) error {
+	var setAside []*task
+	var again <-chan time.Time // nil while none are set aside
 	for {
+		var tasks []*task
 		select {
 		case <-d.recorder.arrived:
+			tasks = d.recorder.take()
+		case <-again:
+			tasks, setAside, again = setAside, nil, nil
 		case <-drained:
 			return nil
 		}
-		tasks := d.recorder.take()
 		if len(tasks) == 0 {
 			continue
 		}
@@ -78,15 +86,14 @@ func (d *dispatcher) record(ctx context.Context, drained <-chan struct{}) error 
 		if len(refused) == 0 {
 			continue
 		}
+		setAside = append(setAside, refused...)
 		if ctx.Err() != nil {
-			return fmt.Errorf("%d deliveries were not recorded and will be sent again: %w", len(refused), err)
+			return fmt.Errorf("%d deliveries were not recorded and will be sent again: %w", len(setAside), err)
 		}
-		d.s.Log.Error("outcomes could not be recorded and will be tried again", "count", len(refused), "error", err)
-		time.AfterFunc(recordAgainAfter, func() {
-			for _, t := range refused {
-				d.recorder.add(t, false)
-			}
-		})
+		if again == nil {
+			d.s.Log.Error("outcomes could not be recorded and will be tried again", "error", err)
+			again = time.After(recordAgainAfter)
+		}
 	}
 }
 
@@ -110,7 +117,7 @@ func (d *dispatcher) recordSome(ctx context.Context, tasks []*task) (refused []*
 
 // recordBare writes an outcome without the alert or the change to its endpoint that should follow from it.
 func (d *dispatcher) recordBare(only []*task, cause error) (refused []*task, err error) {
-	if errors.Is(cause, problem.ErrUnavailable) && only[0].recordFailures < 3 {
+	if errors.Is(cause, problem.ErrUnavailable) && only[0].recordFailures < wholeTries {
 		only[0].recordFailures++ // the fault may pass, and then nothing need be left out
 		return only, cause
 	}

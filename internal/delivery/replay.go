@@ -104,7 +104,7 @@ func (s *Service) startReplay(ctx context.Context, who account.Caller, b wire.Bu
 	if err != nil {
 		return v, err
 	}
-	s.Accounts.ChargeChange(who, 0)
+	s.Accounts.Charge(who, account.ChangeCost)
 	// Events published from here on are not the replay's.
 	row := store.Replay{Account: b.Account, Recovery: recovery}
 	if row.ID, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (store.ID, error) { return tx.NewID(), nil }); err != nil {

@@ -51,6 +51,7 @@ func (s *Service) RotateEndpointSecret(ctx context.Context, who account.Caller, 
 	if err != nil {
 		return wire.Secret{}, err
 	}
+	s.Accounts.Charge(who, account.RotationCost)
 	return withEndpoint(ctx, s, who, id, once, nil, func(tx *store.Tx, r *record) (v wire.Secret, err error) {
 		c := r.contract
 		if c.Secret == contract.SecretOfAccount {

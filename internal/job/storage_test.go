@@ -28,11 +28,11 @@ func TestStoredBytesFollowJobsFilesAndEventsBackToZero(t *testing.T) {
 	s, acme := start(t, `{}`)
 	acme.Do("POST /v1/endpoints", `{"url":"`+servertest.NewReceiver(t).URL+`"}`).Want(201)
 	first := upload(acme, fileOf(100_000))
-	if n := stored(acme); n < 100_000 || n > 103_000 {
+	if n := stored(acme); n < 100_000 || n > 104_000 {
 		t.Errorf("a file of 100,000 bytes and its event count as %d", n)
 	}
 	s.Work(strings.Repeat("y", 50_000), `{"result":{"a":1}}`)
-	if n := stored(acme); n < 150_000 || n > 156_000 {
+	if n := stored(acme); n < 150_000 || n > 157_000 {
 		t.Errorf("with an output of 50,000 they count as %d", n)
 	}
 	upload(acme, fileOf(10), servertest.Field("input", `{"a":1}`))
@@ -141,4 +141,17 @@ func TestADeletedJobCannotBeReadFromTheDatabaseOrARepeat(t *testing.T) {
 	acme.Do("DELETE /v1/jobs/"+j.ID, "").Want(204)
 	submit().WantProblem(410, "deleted")
 	s.AdvanceUntil("every copy to go", time.Second, func() bool { return !s.Stores("private-") })
+}
+
+func TestJobsThatWaitWithNoFileOrEventCountToo(t *testing.T) {
+	_, acme := start(t, `{"quota":{"jobs":1,"period":"total"},"max_stored_bytes":50000}`)
+	patterns := strings.Repeat(`"job.succ*",`, 50_000) + `"job.failed"`
+	job := `{"webhook_url":"http://127.0.0.1:1/` + strings.Repeat("a", 4000) + `","webhook_events":[` + patterns + `]}`
+	accepted := 0
+	for accepted < 100 && acme.Do("POST /v1/jobs", job).Status == http.StatusAccepted {
+		accepted++
+	}
+	if accepted < 8 || accepted > 13 {
+		t.Errorf("%d jobs with callbacks of 4 KB were accepted in 50 KB", accepted)
+	}
 }

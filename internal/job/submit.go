@@ -68,6 +68,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
+	s.Accounts.Charge(who, len(all)-1) // each job counts as a request
 	noteOrigin, err := s.admitOrigin(ctx, who, id, all[0].WebhookURL)
 	if err != nil {
 		return nil, err
@@ -117,10 +118,9 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 	if cb.URL == "" && cb.Secret == "" && len(cb.Types) == 0 {
 		return j, nil
 	}
-	for _, pattern := range cb.Types {
-		if !slices.ContainsFunc(eventTypes, func(t string) bool { return delivery.Matches(pattern, t) }) {
-			return j, problem.Invalid("webhook_events", "%.140q is none of %s", pattern, strings.Join(eventTypes, ", "))
-		}
+	cb.Types, err = matchingTypes(cb.Types)
+	if err != nil {
+		return j, err
 	}
 	c, err := s.Contracts.Named(sub.Contract)
 	if sub.Contract == "" {
@@ -134,6 +134,27 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 		j.Callback, err = seal.Value(s.Box, checked)
 	}
 	return j, err
+}
+
+// matchingTypes returns the event types that some patterns stand for. The writer reads them
+// for each event of the job, so the patterns themselves, of any number and length, are not kept.
+func matchingTypes(patterns []string) (types []string, err error) {
+	for _, pattern := range patterns {
+		matched := false
+		for _, t := range eventTypes {
+			if !delivery.Matches(pattern, t) {
+				continue
+			}
+			matched = true
+			if !slices.Contains(types, t) {
+				types = append(types, t)
+			}
+		}
+		if !matched {
+			return nil, problem.Invalid("webhook_events", "%.140q is none of %s", pattern, strings.Join(eventTypes, ", "))
+		}
+	}
+	return types, nil
 }
 
 func (s *Service) prepareFile(j *store.Job, sub Submission) (err error) {

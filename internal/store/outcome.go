@@ -62,15 +62,15 @@ func recordOutcomes(c *connection, all []Outcome) (err error) {
 	return attempted.write(c, run)
 }
 
-// keptAttempts bounds a delivery's history, which replays could otherwise grow without end.
-const keptAttempts = 100
+// KeptAttempts bounds a delivery's history, which replays could otherwise grow without end.
+const KeptAttempts = 30
 
 // keepLastAttempt moves the attempt in a delivery's row to its history, before an outcome replaces it.
 func keepLastAttempt(c *connection, o *Outcome) error {
 	err := c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries
 		WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, o.Seq, o.Lane, o.Attempt.Number)
-	if err != nil || o.Attempt.Number <= keptAttempts {
+	if err != nil || o.Attempt.Number <= KeptAttempts {
 		return err
 	}
-	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", o.Seq, o.Lane, o.Attempt.Number-keptAttempts)
+	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", o.Seq, o.Lane, o.Attempt.Number-KeptAttempts)
 }

@@ -36,7 +36,7 @@ func (j *Job) Stored() Stored {
 	if j == nil || j.InputSize < 0 {
 		return Stored{}
 	}
-	data := Stored{Rows: int64(len(j.Input) + len(j.Result))}
+	data := Stored{Rows: int64(slotWeight + len(j.Input) + len(j.Result) + len(j.FileURL) + len(j.Callback))}
 	return data.Plus(StoredFile(j.InputFile, j.InputSize)).Plus(StoredFile(j.OutputFile, j.OutputSize))
 }
 
