@@ -3,7 +3,6 @@ package egress
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -45,7 +44,7 @@ func failed(err error) Answer {
 // becomes of the body.
 func (c *Client) readAnswer(conn *conn) (answer Answer, reusable bool, err error) {
 	// Closing the body would read it to its end, which may never come.
-	resp, err := readHead(conn) //nolint:bodyclose // see above
+	resp, reader, err := readHead(conn) //nolint:bodyclose // see above
 	if err != nil {
 		return answer, false, err
 	}
@@ -64,28 +63,8 @@ func (c *Client) readAnswer(conn *conn) (answer Answer, reusable bool, err error
 		answer.Excerpt = excerpt(resp.Body, c.keepBytes)
 		_, err = io.Copy(io.Discard, resp.Body)
 	}
-	ended := err == nil && conn.readErr == nil && conn.reader.Buffered() == 0
+	ended := err == nil && conn.readErr == nil && conn.reader.Buffered() == 0 && reader.Buffered() == 0
 	return answer, ended && !resp.Close && resp.StatusCode >= 200, nil
-}
-
-// readHead skips interim answers, such as 100 and 103. They count against the
-// connection's allowance, so they cannot go on for ever.
-func readHead(conn *conn) (*http.Response, error) {
-	for {
-		resp, err := http.ReadResponse(conn.reader, nil)
-		switch {
-		case err != nil && errors.Is(conn.readErr, errReadLimit):
-			return nil, failf("the answer's headers are over %d KiB", maxHeadBytes>>10)
-		case err != nil && conn.readErr != nil:
-			return nil, conn.readErr
-		case err != nil:
-			return nil, failf("the answer is not HTTP: %s", quote(err.Error()))
-		case resp.StatusCode < 100:
-			return nil, failf("the answer is not HTTP: its status is %03d", resp.StatusCode)
-		case resp.StatusCode >= 200, resp.StatusCode == http.StatusSwitchingProtocols:
-			return resp, nil
-		}
-	}
 }
 
 // excerpt returns the start of body. Read errors only make it shorter.
