@@ -23,12 +23,29 @@ type Store interface {
 	// Walk calls visit with the keys of the files begun before a time, some at a call.
 	// What Ringback did not name is passed over.
 	Walk(ctx context.Context, before time.Time, visit func(keys []string) error) error
-	// Mark returns what ties the store to a database, or "".
-	Mark(ctx context.Context) (string, error)
-	SetMark(ctx context.Context, mark string) error
+	// Note returns the text of a note, or "" if the store has none.
+	Note(ctx context.Context, name Note) (string, error)
+	// SetNote replaces a note. A crash leaves the old text or the new.
+	SetNote(ctx context.Context, name Note, text string) error
+	// Place tells the store from a copy of it, and is the same however its address is spelled.
+	// Two stores may have the same place by chance; [Same] is certain.
+	Place() (string, error)
 	// String says where the files are, without credentials.
 	String() string
 }
+
+// Note names a short text that a store keeps beside the job files.
+type Note string
+
+const (
+	// Mark says which database owns the store.
+	Mark Note = "installation"
+	// Stamp says how recent a state of that database has used the store.
+	Stamp Note = "installation.stamp"
+)
+
+// DefaultFolder is the name of the store in the data folder.
+const DefaultFolder = "files"
 
 // Open opens the store at a file:// or s3:// URL, or if that is empty in the data folder.
 func Open(location, dataDir string) (Store, error) {
@@ -39,7 +56,7 @@ func Open(location, dataDir string) (Store, error) {
 	case u.Scheme == "s3":
 		return openBucket(u, dataDir)
 	case location == "":
-		return openFolder(filepath.Join(dataDir, "files"))
+		return openFolder(filepath.Join(dataDir, DefaultFolder))
 	}
 	return openFolder(filepath.FromSlash(u.Host + u.Path))
 }
@@ -47,12 +64,10 @@ func Open(location, dataDir string) (Store, error) {
 // NewKey returns a key that has never been used. Keys sort by time.
 func NewKey() string { return uuid.Must(uuid.NewV7()).String() }
 
-func begunBefore(name string, t time.Time) bool {
+// BegunBefore reports whether name is a key that was made before a time.
+func BegunBefore(name string, t time.Time) bool {
 	key, err := uuid.Parse(name)
 	return err == nil && key.Version() == 7 && time.Unix(key.Time().UnixTime()).Add(time.Millisecond).Before(t)
 }
 
-const (
-	markName = "installation"
-	perVisit = 500
-)
+const perVisit = 500

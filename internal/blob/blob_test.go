@@ -30,9 +30,9 @@ func onEachStore(t *testing.T, test func(*testing.T, Store)) {
 func TestAWalkFindsTheOlderFilesAndNothingElse(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s Store) {
 		kept, deleted := NewKey(), NewKey()
-		err := errors.Join(s.SetMark(t.Context(), "mine"), s.Put("not ours", strings.NewReader("x"), io.Discard),
+		err := errors.Join(s.SetNote(t.Context(), Mark, "mine"), s.Put("not ours", strings.NewReader("x"), io.Discard),
 			s.Put(kept, strings.NewReader("x"), io.Discard), s.Put(deleted, strings.NewReader("x"), io.Discard), s.Delete(deleted), s.Delete(deleted))
-		if mark, markErr := s.Mark(t.Context()); err != nil || mark != "mine" {
+		if mark, markErr := s.Note(t.Context(), Mark); err != nil || mark != "mine" {
 			t.Fatalf("the mark is %q: %v, %v", mark, err, markErr)
 		}
 		for offset, want := range map[time.Duration][]string{time.Minute: {kept}, -time.Minute: nil} {

@@ -103,7 +103,7 @@ func (b *bucket) Walk(ctx context.Context, before time.Time, visit func(keys []s
 		if object.Err != nil {
 			return b.explain(object.Err)
 		}
-		if name := strings.TrimPrefix(object.Key, b.prefix); begunBefore(name, before) {
+		if name := strings.TrimPrefix(object.Key, b.prefix); BegunBefore(name, before) {
 			keys = append(keys, name)
 		}
 		if len(keys) == perVisit {
@@ -116,23 +116,26 @@ func (b *bucket) Walk(ctx context.Context, before time.Time, visit func(keys []s
 	return cmp.Or(ctx.Err(), visit(keys))
 }
 
-func (b *bucket) Mark(ctx context.Context) (string, error) {
+func (b *bucket) Note(ctx context.Context, name Note) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	object, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+markName, minio.GetObjectOptions{})
+	object, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+string(name), minio.GetObjectOptions{})
 	if err = b.explain(err); errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
 	defer object.Close()
-	mark, err := io.ReadAll(object)
-	return string(mark), b.explain(err)
+	text, err := io.ReadAll(object)
+	return string(text), b.explain(err)
 }
 
-func (b *bucket) SetMark(ctx context.Context, mark string) error {
-	return b.put(ctx, markName, io.NewSectionReader(strings.NewReader(mark), 0, int64(len(mark))))
+func (b *bucket) SetNote(ctx context.Context, name Note, text string) error {
+	return b.put(ctx, string(name), io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))))
 }
+
+// Place leaves out the endpoint, since nodes may reach one service by different addresses.
+func (b *bucket) Place() (string, error) { return b.String(), nil }
 
 func (b *bucket) String() string { return "s3://" + b.name + "/" + b.prefix }
 

@@ -46,22 +46,24 @@ func (f folder) Walk(_ context.Context, before time.Time, visit func(keys []stri
 		} else if err != nil {
 			return err
 		}
-		if err := visit(slices.DeleteFunc(names, func(name string) bool { return !begunBefore(name, before) })); err != nil {
+		if err := visit(slices.DeleteFunc(names, func(name string) bool { return !BegunBefore(name, before) })); err != nil {
 			return err
 		}
 	}
 }
 
-func (f folder) Mark(context.Context) (string, error) {
-	mark, err := os.ReadFile(f.path(markName))
+func (f folder) Note(_ context.Context, name Note) (string, error) {
+	text, err := os.ReadFile(f.path(string(name)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	return string(mark), err
+	return string(text), err
 }
 
-func (f folder) SetMark(_ context.Context, mark string) error {
-	return ReplaceFile(f.path(markName), mark)
+func (f folder) SetNote(_ context.Context, name Note, text string) error {
+	return ReplaceFile(f.path(string(name)), text)
 }
+
+func (f folder) Place() (string, error) { return FileID(string(f)) }
 
 func (f folder) String() string { return string(f) }

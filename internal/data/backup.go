@@ -26,11 +26,15 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return 0, fmt.Errorf("%s is not empty; name a new folder", dir)
 	}
-	db, blobs, err := openArchive(ctx, from)
+	db, err := openArchive(ctx, from)
 	if err != nil {
 		return 0, err
 	}
 	defer db.Close()
+	blobs, _, err := markedBlobs(ctx, db, from)
+	if err != nil {
+		return 0, err
+	}
 	// The database gets its name last, so that a backup which was cut off cannot pass for a whole one.
 	unfinished := filepath.Join(dir, unfinishedFile)
 	to, err := blob.Open("", dir)
@@ -46,6 +50,9 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 			return err
 		}
 		files, err = copyFiles(ctx, saved, blobs, to)
+		if err == nil {
+			err = markBackup(ctx, saved, to)
+		}
 		return errors.Join(err, saved.Close())
 	})
 	keys := []string{adminKeyFile}
@@ -63,35 +70,18 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 	return files, blob.Rename(unfinished, filepath.Join(dir, databaseFile))
 }
 
-func openArchive(ctx context.Context, from config.Places) (*store.Archive, blob.Store, error) {
-	db, err := store.OpenArchive(ctx, filepath.Join(from.Data, databaseFile), from.Database)
-	switch {
-	case from.Database == "" && errors.Is(err, fs.ErrNotExist):
-		return nil, nil, fmt.Errorf("--data: %s holds no database; name the server's folder", from.Data)
-	case err != nil:
-		return nil, nil, fmt.Errorf("the database: %w", err)
-	}
-	blobs, err := ownBlobs(ctx, db, from)
+// markBackup gives a backup and its own files a new mark, so that it can never pass for the owner of the original's.
+func markBackup(ctx context.Context, saved *store.Archive, blobs blob.Store) error {
+	installed, err := saved.Installation(ctx)
 	if err != nil {
-		return nil, nil, errors.Join(err, db.Close())
+		return err
 	}
-	return db, blobs, nil
-}
-
-func ownBlobs(ctx context.Context, db *store.Archive, from config.Places) (blob.Store, error) {
-	installed, err := db.Installation(ctx)
-	if installed == nil {
-		return nil, errors.Join(errors.New("no server has run on this database"), err)
+	mark := newMark(installed.ID)
+	if err := blobs.SetNote(ctx, blob.Mark, mark); err != nil {
+		return err
 	}
-	blobs, err := blob.Open(from.Blobs, from.Data)
-	if err != nil {
-		return nil, err
-	}
-	mark, err := blobs.Mark(ctx)
-	if err == nil && mark != installed.Files {
-		err = fmt.Errorf("the database's job files are not in %s; name the server's --blobs", blobs)
-	}
-	return blobs, err
+	// A bare mark is a claim that the release of every format can read.
+	return saved.SetFiles(ctx, mark)
 }
 
 // holdingFiles keeps the servers from removing the files that a snapshot names while work runs.
@@ -119,12 +109,8 @@ func holdingFiles(ctx context.Context, db *store.Archive, work func(context.Cont
 	return g.Wait()
 }
 
-// copyFiles copies the files that a database names, and marks their new place as that database's.
+// copyFiles copies the files that a database names. It writes over those in to, which must not be from.
 func copyFiles(ctx context.Context, db *store.Archive, from, to blob.Store) (int64, error) {
-	installed, err := db.Installation(ctx)
-	if err != nil {
-		return 0, err
-	}
 	var copied atomic.Int64
 	for last := ""; ; {
 		keys, err := db.BlobsAfter(ctx, last, 1000)
@@ -132,7 +118,7 @@ func copyFiles(ctx context.Context, db *store.Archive, from, to blob.Store) (int
 			return 0, err
 		}
 		if len(keys) == 0 {
-			return copied.Load(), to.SetMark(ctx, installed.Files)
+			return copied.Load(), nil
 		}
 		g, ctx := errgroup.WithContext(ctx)
 		g.SetLimit(8)

@@ -1,5 +1,6 @@
 // Package data owns an installation's data as a whole: opening its database,
-// files and keys together, backing them up, and moving them to PostgreSQL.
+// files and keys together, keeping the file store to one database,
+// backing them up, moving them to PostgreSQL, and changing the encryption key.
 package data
 
 import (
@@ -7,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -30,20 +32,22 @@ const (
 // Data is an installation's, open for one node to serve.
 type Data struct {
 	Store *store.Store
+	// Blobs refuses to add or remove files once another database has taken the file store over.
 	Blobs blob.Store
 	Box   *seal.Box
+	guard *guard
 	lock  *flock.Flock // nil on PostgreSQL
 }
 
 // Open opens the database and the file store, and proves that they and the encryption key belong together.
 func Open(ctx context.Context, places config.Places, encryptionKey string, o store.Options) (*Data, error) {
 	d := new(Data)
-	err := d.openStores(ctx, places, o)
+	err := d.openStore(ctx, places, o)
 	if err == nil {
 		err = d.unlockSecrets(ctx, places.Data, encryptionKey)
 	}
 	if err == nil {
-		err = d.claimBlobs(ctx)
+		err = d.openBlobs(ctx, places, o.Log)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -51,7 +55,7 @@ func Open(ctx context.Context, places config.Places, encryptionKey string, o sto
 	return d, nil
 }
 
-func (d *Data) openStores(ctx context.Context, places config.Places, o store.Options) (err error) {
+func (d *Data) openStore(ctx context.Context, places config.Places, o store.Options) (err error) {
 	if err := blob.MakeDir(places.Data); err != nil {
 		return fmt.Errorf("--data: %w", err)
 	}
@@ -64,9 +68,21 @@ func (d *Data) openStores(ctx context.Context, places config.Places, o store.Opt
 	} else if d.Store, err = store.OpenSQLite(ctx, filepath.Join(places.Data, databaseFile), o); err != nil {
 		return err
 	}
-	if d.Blobs, err = blob.Open(places.Blobs, places.Data); err != nil {
+	return nil
+}
+
+func (d *Data) openBlobs(ctx context.Context, places config.Places, log *slog.Logger) error {
+	blobs, err := blob.Open(places.Blobs, places.Data)
+	if err == nil {
+		err = claimBlobs(ctx, d.Store, blobs, places)
+	}
+	if err == nil {
+		d.guard, err = startGuard(ctx, d.Store, blobs, log)
+	}
+	if err != nil {
 		return fmt.Errorf("--blobs: %w", err)
 	}
+	d.Blobs = d.guard
 	return nil
 }
 
@@ -94,6 +110,9 @@ func existing(dir, name string) string {
 
 // Close commits the writes that wait, and lets go of it all.
 func (d *Data) Close() (err error) {
+	if d.guard != nil {
+		d.guard.close()
+	}
 	if d.Store != nil {
 		err = d.Store.Close()
 	}
@@ -103,11 +122,11 @@ func (d *Data) Close() (err error) {
 	return err
 }
 
-// Check shows that the database can be written and the file store is there.
+// Check shows that the database can be written and that the file store is there and still its own.
 func (d *Data) Check(ctx context.Context) error {
 	if err := d.Store.Check(ctx); err != nil {
 		return err
 	}
-	_, err := d.Blobs.Mark(ctx)
+	_, err := d.guard.verify(ctx)
 	return err
 }

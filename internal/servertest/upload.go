@@ -52,7 +52,7 @@ func (s *Server) Blobs() (paths []string) {
 		s.t.Fatal(err)
 	}
 	for _, e := range entries {
-		if e.Name() != "installation" {
+		if !strings.HasPrefix(e.Name(), "installation") {
 			paths = append(paths, filepath.Join(dir, e.Name()))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -13,31 +12,60 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// Archive is a database opened to be copied whole. It is no node, and a server may be running on it.
+// Archive is a database opened to be worked on as a whole, in the format that it has.
+// It is no node, and a server may be running on it.
 type Archive struct {
 	Reader
-	db *sql.DB
+	db     *sql.DB
+	format int64
+}
+
+func newArchive(db *sql.DB, shared bool) *Archive {
+	a := &Archive{db: db}
+	a.Reader = Reader{run: a.read, shared: shared}
+	return a
 }
 
 // OpenArchive opens the database at a postgres:// URL, or if that is empty the SQLite file at path.
-func OpenArchive(ctx context.Context, path, url string) (a *Archive, err error) {
-	a = &Archive{Reader: Reader{shared: url != ""}}
-	if a.run = a.read; a.shared {
-		a.db, err = plainPostgres(url)
-	} else if _, err = os.Stat(path); err == nil {
-		a.db, err = connect(path, 2, "synchronous(FULL)")
-	}
+func OpenArchive(ctx context.Context, path, url string) (*Archive, error) {
+	db, err := connectArchive(path, url)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := value[int64](ctx, a.Reader, "SELECT max(version_id) FROM "+goose.DefaultTablename)
-	if known := latestFormat(); err == nil && stored != known {
-		err = fmt.Errorf("its data is in format %d, and this Ringback's in %d; use the release that serves it", stored, known)
+	a := newArchive(db, url != "")
+	a.format, err = value[int64](ctx, a.Reader, "SELECT max(version_id) FROM "+goose.DefaultTablename)
+	if err == nil {
+		err = checkFormat(a.format)
 	}
 	if err != nil {
 		return nil, errors.Join(explainStart(err), a.Close())
 	}
 	return a, nil
+}
+
+func connectArchive(path, url string) (*sql.DB, error) {
+	if url != "" {
+		return plainPostgres(url)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	return connect(path, 2, "synchronous(FULL)", "fullfsync(1)")
+}
+
+// Outdated reports whether the data is in an earlier release's format.
+func (a *Archive) Outdated() bool { return a.format < latestFormat() }
+
+// SetFiles changes [Installation.Files].
+func (a *Archive) SetFiles(ctx context.Context, files string) error {
+	_, err := values[string](ctx, a.Reader, "UPDATE installation SET files = ? RETURNING id", files)
+	return err
+}
+
+// SwapFiles is [Tx.SwapFiles].
+func (a *Archive) SwapFiles(ctx context.Context, read, files string) error {
+	_, err := values[string](ctx, a.Reader, "UPDATE installation SET files = ? WHERE files = ? RETURNING id", files, read)
+	return err
 }
 
 // plainPostgres connects in a way that works through a pooler too.
@@ -84,26 +112,32 @@ func (r Reader) BlobsAfter(ctx context.Context, key string, limit int) ([]string
 	return values[string](ctx, r, "SELECT key FROM files WHERE key > ? AND NOT inline ORDER BY key LIMIT ?", key, limit)
 }
 
-// SaveAs writes the database, as of one moment, to a new SQLite file.
+// CountBlobs returns the number of files that are in the blob store.
+func (r Reader) CountBlobs(ctx context.Context) (int64, error) {
+	return value[int64](ctx, r, "SELECT count(*) FROM files WHERE NOT inline")
+}
+
+// SaveAs writes the database, as of one moment, to a new SQLite file. It keeps
+// the format, so that a backup from before an upgrade serves to undo the upgrade.
 func (a *Archive) SaveAs(ctx context.Context, path string) error {
+	// SQLite would make the file readable by all.
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return err
+	}
 	if !a.shared {
-		// SQLite would make the file readable by all.
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			return err
-		}
 		if _, err := a.db.ExecContext(ctx, "VACUUM INTO ?", path); err != nil {
 			return err
 		}
 	}
-	to, err := openSQLite(ctx, path)
+	to, err := connectArchive(path, "")
 	if err != nil {
 		return err
 	}
 	if a.shared {
-		err = fromPostgres(ctx, a.db, to.writes)
+		err = fromPostgres(ctx, a.db, to, a.format)
 	}
 	if err == nil {
-		_, err = to.writes.ExecContext(ctx, "UPDATE installation SET files_held = 0")
+		_, err = to.ExecContext(ctx, "UPDATE installation SET files_held = 0")
 	}
-	return errors.Join(err, to.close())
+	return errors.Join(err, to.Close())
 }

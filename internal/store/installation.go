@@ -1,13 +1,16 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Installation ties a database to its encryption key and its file store.
 type Installation struct {
 	ID string
 	// KeyCheck is a value sealed under the encryption key.
 	KeyCheck []byte
-	// Files is the mark on its file store, or empty before it has one.
+	// Files says which file store it owns, or is empty before it has one.
 	Files string
 }
 
@@ -17,9 +20,35 @@ func (r Reader) Installation(ctx context.Context) (*Installation, error) {
 	return first(ctx, r, fields, "SELECT id, key_check, files FROM installation")
 }
 
-// Install makes a new database an installation's, or notes its new file store.
+// Install makes a new database an installation's.
 func (tx *Tx) Install(i Installation) {
-	tx.exec("INSERT INTO installation (id, key_check, files) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET files = excluded.files", i.ID, i.KeyCheck, i.Files)
+	tx.exec("INSERT INTO installation (id, key_check, files) VALUES (?, ?, ?)", i.ID, i.KeyCheck, i.Files)
+}
+
+// SwapFiles changes [Installation.Files], unless another node has changed it since it was read.
+func (tx *Tx) SwapFiles(read, files string) {
+	tx.exec("UPDATE installation SET files = ? WHERE files = ?", files, read)
+}
+
+// LastWrite returns about the time of the last commit that added a row.
+func (r Reader) LastWrite(ctx context.Context) (time.Time, error) {
+	seq, err := value[int64](ctx, r, "SELECT coalesce(max(seq), 0) FROM writers")
+	return time.Unix(0, seq), err
+}
+
+// PostgresPlace tells a PostgreSQL database from one that was restored from its dump. The
+// server's identifier is left out where the role may not read it. A replica has the same place.
+func (r Reader) PostgresPlace(ctx context.Context) (string, error) {
+	table, err := value[string](ctx, r, "SELECT oid::text || '/' || 'ringback.installation'::regclass::oid::text FROM pg_database WHERE datname = current_database()")
+	if err != nil {
+		return "", err
+	}
+	allowed, err := value[bool](ctx, r, "SELECT has_function_privilege('pg_control_system()', 'EXECUTE')")
+	if err != nil || !allowed {
+		return table, err
+	}
+	server, err := value[string](ctx, r, "SELECT system_identifier::text FROM pg_control_system()")
+	return server + "/" + table, err
 }
 
 // TakeTime lets a decision block, which only a node's start has reason to.

@@ -27,12 +27,16 @@ func checkFormat(stored int64) error {
 	return nil
 }
 
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder, table string) error {
+func newProvider(db *sql.DB, dialect goose.Dialect, folder, table string) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(table))
+	return goose.NewProvider(dialect, db, files, goose.WithTableName(table))
+}
+
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder, table string) error {
+	provider, err := newProvider(db, dialect, folder, table)
 	if err != nil {
 		return err
 	}

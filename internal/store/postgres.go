@@ -40,7 +40,7 @@ const lockSpace = "1919250283"
 
 // OpenPostgres connects to the database at a postgres:// URL, migrates it as needed, and joins its nodes.
 func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
-	db, err := connectPostgres(ctx, url)
+	db, err := connectPostgres(ctx, url, o.NodeLease)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +70,14 @@ func parsePostgres(url string) (*pgxpool.Config, error) {
 	return pool, nil
 }
 
-// connectPostgres returns a database in the latest format.
-func connectPostgres(ctx context.Context, url string) (db *postgres, err error) {
+// connectPostgres returns a database in the latest format. wait is how long an earlier release's nodes get to go away.
+func connectPostgres(ctx context.Context, url string, wait time.Duration) (db *postgres, err error) {
 	db = new(postgres)
 	if db.config, err = parsePostgres(url); err != nil {
 		return nil, err
 	}
 	if err = db.connect(ctx); err == nil {
-		err = db.migrate(ctx)
+		err = db.migrate(ctx, wait)
 	}
 	if err != nil {
 		db.disconnect()
@@ -133,21 +133,86 @@ func (db *postgres) connect(ctx context.Context) error {
 	return nil
 }
 
-// migrate holds a transaction's lock meanwhile, since goose's own is a session's, which a pooler does not keep.
-func (db *postgres) migrate(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, db.writes, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock("+lockSpace+", -1)"); err != nil {
+// migrationPoll is how often a node looks whether it may migrate yet.
+const migrationPoll = 100 * time.Millisecond
+
+var (
+	errMigrating = errors.New("another node is migrating the database")
+	errOldNodes  = errors.New("nodes of an earlier release are running on it, and this release must change its format; stop them all, and then start this one")
+)
+
+// migrate brings the database to the latest format. It holds no connection while it waits,
+// since behind a small pooler the waiting nodes would leave none for the one that migrates.
+func (db *postgres) migrate(ctx context.Context, wait time.Duration) error {
+	deadline := time.Now().Add(wait)
+	for {
+		// A node that was killed just now has a live lease until the deadline, so the last look comes after it.
+		lastLook := time.Now().After(deadline)
+		err := pgx.BeginTxFunc(ctx, db.writes, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error { return db.tryMigrate(ctx, tx) })
+		again := errors.Is(err, errMigrating) || errors.Is(err, errOldNodes) && !lastLook
+		if !again {
 			return err
 		}
-		// IF NOT EXISTS would need the right to create one even where the operator has.
-		_, err := db.readers.Exec(ctx, "DO $$ BEGIN IF to_regnamespace('ringback') IS NULL THEN CREATE SCHEMA ringback; END IF; END $$")
+		select {
+		case <-time.After(migrationPoll):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// tryMigrate holds a transaction's lock meanwhile, since goose's own is a session's, which a pooler does not keep.
+func (db *postgres) tryMigrate(ctx context.Context, tx pgx.Tx) error {
+	var locked bool
+	err := tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock("+lockSpace+", -1)").Scan(&locked)
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return errMigrating
+	}
+	stored, err := storedFormat(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if stored >= latestFormat() {
+		return checkFormat(stored)
+	}
+	if stored > 0 {
+		// The table is read in a transaction of its own, since a lock on it in tx would block the migration.
+		var live bool
+		err := db.readers.QueryRow(ctx, anyLiveNode).Scan(&live)
 		if err != nil {
 			return err
 		}
-		plain := stdlib.OpenDBFromPool(db.readers)
-		defer plain.Close()
-		return migrate(ctx, plain, goose.DialectPostgres, "postgres", "ringback."+goose.DefaultTablename)
-	})
+		if live {
+			return errOldNodes
+		}
+	}
+	// IF NOT EXISTS would need the right to create one even where the operator has.
+	_, err = db.readers.Exec(ctx, "DO $$ BEGIN IF to_regnamespace('ringback') IS NULL THEN CREATE SCHEMA ringback; END IF; END $$")
+	if err != nil {
+		return err
+	}
+	plain := stdlib.OpenDBFromPool(db.readers)
+	defer plain.Close()
+	return migrate(ctx, plain, goose.DialectPostgres, "postgres", versionTable)
+}
+
+const (
+	versionTable = "ringback." + goose.DefaultTablename
+	anyLiveNode  = "SELECT EXISTS (SELECT FROM ringback.nodes WHERE expires >= clock_timestamp())"
+)
+
+// storedFormat returns 0 for a database that no node has run on.
+func storedFormat(ctx context.Context, tx pgx.Tx) (format int64, err error) {
+	var exists bool
+	err = tx.QueryRow(ctx, "SELECT to_regclass('"+versionTable+"') IS NOT NULL").Scan(&exists)
+	if err != nil || !exists {
+		return 0, err
+	}
+	err = tx.QueryRow(ctx, "SELECT coalesce(max(version_id), 0) FROM "+versionTable).Scan(&format)
+	return format, err
 }
 
 // patience is how long an exchange may take: more than it takes to get rid of a node that holds a lock.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
 
@@ -20,8 +21,7 @@ type layout struct {
 
 // layouts asks SQLite for its tables, so that a new one cannot be forgotten.
 func layouts(ctx context.Context, sqlite *sql.DB) (all []layout, err error) {
-	db := &Archive{db: sqlite}
-	db.run = db.read
+	db := newArchive(sqlite, false)
 	names, err := values[string](ctx, db.Reader, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' AND name <> ?", goose.DefaultTablename)
 	for _, name := range names {
 		l, order := layout{name: name}, ""
@@ -53,7 +53,15 @@ func eachRow(rows *sql.Rows, columns int) func() ([]any, error) {
 	}
 }
 
-func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB) error {
+// fromPostgres fills an empty SQLite database.
+func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB, format int64) error {
+	provider, err := newProvider(sqlite, goose.DialectSQLite3, "sqlite", goose.DefaultTablename)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.UpTo(ctx, format); err != nil {
+		return err
+	}
 	tables, err := layouts(ctx, sqlite)
 	if err != nil {
 		return err
@@ -107,14 +115,15 @@ func mustBeUnused(answer pgx.Row) error {
 	return err
 }
 
-// CopyTo copies a SQLite database that nothing is writing into a PostgreSQL one, in one
-// transaction. first runs once the copy is known to be possible, and must succeed for it to be made.
-func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) error {
+// CopyTo copies a SQLite database that nothing is writing into a PostgreSQL one, in one transaction.
+// prepare runs once the copy is known to be possible, and must succeed for it to be made. It is
+// given the [Reader.PostgresPlace] of the new database, and returns that database's [Installation.Files].
+func (a *Archive) CopyTo(ctx context.Context, url string, prepare func(place string) (string, error)) error {
 	tables, err := layouts(ctx, a.db)
 	if err != nil {
 		return err
 	}
-	db, err := connectPostgres(ctx, url)
+	db, err := connectPostgres(ctx, url, 0)
 	if err != nil {
 		return err
 	}
@@ -122,7 +131,14 @@ func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) er
 	if err := mustBeUnused(db.writes.QueryRow(ctx, inUse)); err != nil {
 		return err
 	}
-	if err := first(); err != nil {
+	plain := stdlib.OpenDBFromPool(db.readers)
+	defer plain.Close()
+	place, err := newArchive(plain, true).PostgresPlace(ctx)
+	if err != nil {
+		return err
+	}
+	files, err := prepare(place)
+	if err != nil {
 		return err
 	}
 	return pgx.BeginFunc(ctx, db.writes, func(to pgx.Tx) error {
@@ -137,7 +153,8 @@ func (a *Archive) CopyTo(ctx context.Context, url string, first func() error) er
 				return fmt.Errorf("the table %s: %w", t.name, err)
 			}
 		}
-		return nil
+		_, err := to.Exec(ctx, "UPDATE ringback.installation SET files = $1", files)
+		return err
 	})
 }
 

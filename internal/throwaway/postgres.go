@@ -24,8 +24,17 @@ type Postgres struct {
 }
 
 // StartPostgres starts a new server, with settings such as "fsync=off".
-func StartPostgres(settings ...string) (p *Postgres, err error) {
-	initdb, err := find("initdb", "apt-get install postgresql", "/usr/lib/postgresql/*/bin")
+func StartPostgres(settings ...string) (*Postgres, error) {
+	return startPostgres(settings, "initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C")
+}
+
+func findPostgres(program string) (string, error) {
+	return find(program, "apt-get install postgresql", "/usr/lib/postgresql/*/bin")
+}
+
+// startPostgres starts a server on the files that one of PostgreSQL's programs makes.
+func startPostgres(settings []string, program string, args ...string) (p *Postgres, err error) {
+	path, err := findPostgres(program)
 	if err != nil {
 		return nil, err
 	}
@@ -36,13 +45,13 @@ func StartPostgres(settings ...string) (p *Postgres, err error) {
 	if p.port, err = FreePort(); err != nil {
 		return nil, err
 	}
-	command := unprivileged(initdb, "--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	command := append(unprivileged(path, "--pgdata=data", "--no-sync"), args...)
 	cmd := exec.CommandContext(context.Background(), command[0], command[1:]...)
 	cmd.Dir = p.folder.path
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("initdb: %w: %s", err, out)
+		return nil, fmt.Errorf("%s: %w: %s", program, err, out)
 	}
-	p.command = unprivileged(filepath.Join(filepath.Dir(initdb), "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", "")
+	p.command = unprivileged(filepath.Join(filepath.Dir(path), "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", "")
 	for _, s := range settings {
 		p.command = append(p.command, "-c", s)
 	}
@@ -119,8 +128,8 @@ func ChosenDatabase(t testing.TB) string {
 	return Database(t)
 }
 
-// Pooled returns a database's URL by way of a PgBouncer in transaction mode.
-func Pooled(t testing.TB, database string) string {
+// Pooled returns a database's URL by way of a PgBouncer in transaction mode, with settings such as "default_pool_size = 2".
+func Pooled(t testing.TB, database string, settings ...string) string {
 	t.Helper()
 	pgbouncer, err := find("pgbouncer", "apt-get install pgbouncer", "/usr/sbin")
 	must(t, err)
@@ -140,7 +149,8 @@ unix_socket_dir =
 auth_type = any
 pool_mode = transaction
 server_round_robin = 1
-`, u.Port(), port), 0o644))
+%s
+`, u.Port(), port, strings.Join(settings, "\n")), 0o644))
 	u.Host = "127.0.0.1:" + port
 	ready := func() error { return Exec(u.String(), "SELECT 1") }
 	server, err := f.serve("KILL", ready, unprivileged(pgbouncer, "pgbouncer.ini")...)

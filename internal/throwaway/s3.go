@@ -28,7 +28,9 @@ type s3 struct {
 	server  *tether
 }
 
-var sharedS3 = sync.OnceValues(func() (*s3, error) {
+var sharedS3 = sync.OnceValues(startS3)
+
+func startS3() (*s3, error) {
 	cache, _ := os.UserCacheDir() // without one, PATH is still looked at
 	weed, err := find("weed", "conda create -c conda-forge -p "+filepath.Join(cache, "ringback", "seaweedfs")+" seaweedfs", filepath.Join(cache, "ringback", "seaweedfs", "bin"))
 	if err != nil {
@@ -72,12 +74,26 @@ var sharedS3 = sync.OnceValues(func() (*s3, error) {
 		return errors.Join(put(), put())
 	}, command...)
 	return &s3{address, f, server}, err
-})
+}
 
 // Bucket returns the s3:// URL of an empty place, on a server that a package's tests share.
 func Bucket(t testing.TB) string {
 	t.Helper()
 	s, err := sharedS3()
 	must(t, err)
+	return s.newPlace()
+}
+
+// OwnBucket is [Bucket] on a server for one test. Its bucket has the same name as the shared server's.
+func OwnBucket(t testing.TB) string {
+	t.Helper()
+	s, err := startS3()
+	must(t, err)
+	t.Cleanup(s.folder.remover.end)
+	t.Cleanup(s.server.end)
+	return s.newPlace()
+}
+
+func (s *s3) newPlace() string {
 	return "s3://" + s3Key + ":" + s3Secret + "@" + s3Bucket + "/" + rand.Text() + "?region=us-east-1&endpoint=http://" + s.address
 }
