@@ -47,6 +47,15 @@ func Rename(draft, path string) error {
 	return syncDir(filepath.Dir(path))
 }
 
+// Remove removes a file for good, if it is there.
+func Remove(path string) error {
+	err := os.Remove(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
 // MakeDir makes a private folder and its parents, and syncs each new name.
 func MakeDir(dir string) error {
 	dir = filepath.Clean(dir)

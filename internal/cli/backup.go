@@ -23,6 +23,9 @@ func (c *backupCmd) Run(ctx context.Context, con console) error {
 		return err
 	}
 	fmt.Fprintf(con.out, "Saved the database and %d job files. To restore: ringback serve --data %s\n", files, c.Folder)
+	if c.Places.Blobs != "" || c.Places.Database != "" {
+		fmt.Fprintln(con.out, "It has its own database and files, so serve it without the server's --database and --blobs.")
+	}
 	if data.EncryptionKeyPath(c.Folder) == "" {
 		fmt.Fprintln(con.out, "It needs the server's --encryption-key, which is not in the backup.")
 	}

@@ -34,6 +34,7 @@ type commands struct {
 	Backup   backupCmd   `cmd:"" group:"Run" example:"ringback backup --data /var/lib/ringback /backups/monday" help:"Copy a running server's data to a folder that --data opens."`
 	Copy     copyCmd     `cmd:"" group:"Run" example:"ringback copy --data /var/lib/ringback --database postgres://ringback@db/ringback --blobs s3://bucket/ringback" help:"Move a stopped server's data from SQLite to PostgreSQL and S3."`
 	Adopt    adoptCmd    `cmd:"" group:"Run" example:"ringback adopt --database postgres://ringback@restored/ringback --blobs s3://bucket/ringback" help:"Give a restored or moved database the file store of the one that it replaces."`
+	Rekey    rekeyCmd    `cmd:"" group:"Run" example:"ringback rekey --data /var/lib/ringback" help:"Change the encryption key of a stopped server's data."`
 
 	Submit  submitCmd  `cmd:"" tool:"" group:"Use" example:"ringback submit report.pdf --wait --output report.txt" help:"Submit files as jobs, and perhaps wait for their output."`
 	Publish publishCmd `cmd:"" tool:"" group:"Use" example:"ringback publish --account acme invoice.paid '{\"amount\":4200}'" help:"Publish an event."`

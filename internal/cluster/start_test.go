@@ -30,7 +30,7 @@ func runBriefly(ctx context.Context, cfg config.Server) (string, error) {
 
 func TestNodesThatStartTogetherMigrateOnceAndShareTheAdminKey(t *testing.T) {
 	t.Parallel()
-	for _, database := range []string{throwaway.Database(t), throwaway.Pooled(t, throwaway.Database(t))} {
+	for _, database := range []string{throwaway.Database(t), throwaway.Pooled(t, throwaway.Database(t), "default_pool_size = 2")} {
 		cfg := config.Default()
 		cfg.Listen, cfg.Database, cfg.Blobs, cfg.EncryptionKey = "127.0.0.1:0", database, throwaway.Bucket(t), strings.Repeat("e", 32)
 		var nodes errgroup.Group

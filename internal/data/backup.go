@@ -1,6 +1,7 @@
 package data
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -53,21 +54,45 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 		if err == nil {
 			err = markBackup(ctx, saved, to)
 		}
+		if err == nil {
+			err = copyKeys(ctx, db, saved, from, dir)
+		}
 		return errors.Join(err, saved.Close())
 	})
-	keys := []string{adminKeyFile}
-	if from.Database == "" { // on PostgreSQL the encryption key is never that file's
-		keys = append(keys, encryptionKeyFile)
-	}
-	for _, name := range keys {
-		if key, readErr := os.ReadFile(filepath.Join(from.Data, name)); err == nil && !errors.Is(readErr, fs.ErrNotExist) {
-			err = errors.Join(readErr, blob.ReplaceFile(filepath.Join(dir, name), string(key)))
-		}
-	}
 	if err != nil {
 		return 0, fmt.Errorf("%w; the backup in %s is not whole, so delete it", err, dir)
 	}
 	return files, blob.Rename(unfinished, filepath.Join(dir, databaseFile))
+}
+
+// copyKeys copies the keys that were generated in the data folder.
+func copyKeys(ctx context.Context, db, saved *store.Archive, from config.Places, dir string) error {
+	names := []string{adminKeyFile}
+	if from.Database == "" { // on PostgreSQL the encryption key is never a file's
+		// The new key comes first, since the end of a change of key renames it.
+		names = append(names, rekeyingFile, newKeyFile, encryptionKeyFile)
+	}
+	for _, name := range names {
+		text, err := os.ReadFile(filepath.Join(from.Data, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err := blob.ReplaceFile(filepath.Join(dir, name), string(text)); err != nil {
+			return err
+		}
+	}
+	then, err := saved.Installation(ctx)
+	if err != nil {
+		return err
+	}
+	now, err := db.Installation(ctx)
+	if err == nil && !bytes.Equal(now.KeyCheck, then.KeyCheck) {
+		err = errors.New("the encryption key was changed meanwhile")
+	}
+	return err
 }
 
 // markBackup gives a backup and its own files a new mark, so that it can never pass for the owner of the original's.

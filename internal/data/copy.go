@@ -24,6 +24,9 @@ func Copy(ctx context.Context, from config.Places, database, blobs string) (file
 		return 0, err
 	}
 	defer lock.Close()
+	if err := mendRekey(ctx, from.Data); err != nil {
+		return 0, err
+	}
 	source, o, err := markedBlobs(ctx, db, from)
 	if err != nil {
 		return 0, err

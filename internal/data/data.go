@@ -27,6 +27,10 @@ const (
 	unfinishedFile    = "unfinished.db"
 	adminKeyFile      = "admin.key"
 	encryptionKeyFile = "encryption.key"
+	// newKeyFile holds a generated key until the database is encrypted with it.
+	newKeyFile = "encryption.key.new"
+	// rekeyingFile is there from before a change of key until SQLite's files hold nothing that the old key opens.
+	rekeyingFile = "rekeying"
 )
 
 // Data is an installation's, open for one node to serve.
@@ -35,6 +39,8 @@ type Data struct {
 	// Blobs refuses to add or remove files once another database has taken the file store over.
 	Blobs blob.Store
 	Box   *seal.Box
+	// key is the encryption key, wherever it came from.
+	key   string
 	guard *guard
 	lock  *flock.Flock // nil on PostgreSQL
 }
@@ -60,15 +66,21 @@ func (d *Data) openStore(ctx context.Context, places config.Places, o store.Opti
 		return fmt.Errorf("--data: %w", err)
 	}
 	if places.Database != "" {
-		if d.Store, err = store.OpenPostgres(ctx, places.Database, o); err != nil {
+		d.Store, err = store.OpenPostgres(ctx, places.Database, o)
+		if err != nil {
 			return fmt.Errorf("--database: %w", err)
 		}
-	} else if d.lock, err = lockFolder(places.Data); err != nil {
-		return err
-	} else if d.Store, err = store.OpenSQLite(ctx, filepath.Join(places.Data, databaseFile), o); err != nil {
+		return nil
+	}
+	d.lock, err = lockFolder(places.Data)
+	if err != nil {
 		return err
 	}
-	return nil
+	if err := mendRekey(ctx, places.Data); err != nil {
+		return err
+	}
+	d.Store, err = store.OpenSQLite(ctx, filepath.Join(places.Data, databaseFile), o)
+	return err
 }
 
 func (d *Data) openBlobs(ctx context.Context, places config.Places, log *slog.Logger) error {

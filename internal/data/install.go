@@ -12,6 +12,8 @@ import (
 // installing has nodes that start together take turns.
 var installing = store.Task("install")
 
+var errWrongKey = errors.New("--encryption-key: this is not the key that the database's secrets are encrypted with")
+
 // unlockSecrets proves the encryption key against the database, or makes a new database that key's.
 func (d *Data) unlockSecrets(ctx context.Context, dir, key string) error {
 	return d.Store.Write(installing, func(tx *store.Tx) error {
@@ -24,6 +26,7 @@ func (d *Data) unlockSecrets(ctx context.Context, dir, key string) error {
 				return err
 			}
 		}
+		d.key = key
 		if d.Box, err = seal.New(key); err != nil {
 			return err
 		}
@@ -34,7 +37,7 @@ func (d *Data) unlockSecrets(ctx context.Context, dir, key string) error {
 			return err
 		}
 		if _, err := seal.Open[string](d.Box, installed.KeyCheck); err != nil {
-			return errors.New("--encryption-key: this is not the key that the database's secrets are encrypted with")
+			return errWrongKey
 		}
 		return nil
 	})

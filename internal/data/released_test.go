@@ -30,7 +30,9 @@ import (
 var writeFolder = flag.String("write-folder", "", "write testdata/NAME, a data folder in this version's format; a released one is never written again")
 
 const (
-	notesFile      = "notes.json"
+	notesFile = "notes.json"
+	// dumpFile is beside the data folder of an installation on PostgreSQL.
+	dumpFile       = "dump.sql"
 	releasedKey    = "the encryption key of the test data"
 	releasedSecret = "whsec_dGhlIHNpZ25pbmcgc2VjcmV0IG9mIHRoZSB0ZXN0cw=="
 	firstEvent     = `{"account":"acme","type":"invoice.paid","data":{"n":1.0,"city":"Z\u00fcrich"}}`
@@ -55,9 +57,13 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// eachReleased runs a test on every kept folder.
-func eachReleased(t *testing.T, test func(t *testing.T, dir string, told notes)) {
+// eachReleased runs a test on the data folder of every kept installation that has a file.
+func eachReleased(t *testing.T, file string, test func(t *testing.T, dir string, told notes)) {
 	paths, _ := filepath.Glob("testdata/*/" + notesFile)
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(path), file))
+		return err != nil
+	})
 	if len(paths) == 0 {
 		t.Fatal("testdata has no folder")
 	}
@@ -76,31 +82,50 @@ func TestTheWorkInAReleasedFolderIsFinished(t *testing.T) {
 		check(t, os.RemoveAll(dir))
 		writeReleased(t, dir)
 	}
-	eachReleased(t, func(t *testing.T, dir string, told notes) {
+	eachReleased(t, "data/ringback.db", func(t *testing.T, dir string, told notes) {
 		for _, database := range []string{"sqlite", "postgres"} {
 			t.Run(database, func(t *testing.T) {
 				t.Parallel()
-				copied, place := t.TempDir(), servertest.SQLite
-				check(t, os.CopyFS(copied, os.DirFS(dir)))
+				places := config.Places{Data: copyFolder(t, dir)}
 				if database == "postgres" {
 					url := throwaway.Database(t)
-					check(t, openReleased(t, copied).Close()) // which migrates it
-					_, err := data.Copy(t.Context(), config.Places{Data: copied}, url, "")
+					check(t, openReleased(t, places.Data).Close()) // which migrates it
+					_, err := data.Copy(t.Context(), places, url, "")
 					check(t, err)
-					place = func(s *servertest.Server) { s.Config.Database = url }
+					places.Database = url
 				}
-				s, customer := startReleased(t, copied, place)
-				finishJobs(t, s, told)
-				finishDeliveries(t, s, customer, told)
+				finishReleased(t, places, told)
 			})
 		}
 	})
 }
 
-// No PostgreSQL data is kept. With the files unchanged, a new database goes through the formats that an old one went through.
+// loadReleased returns where a kept installation on PostgreSQL is, once it has been restored.
+func loadReleased(t *testing.T, dir string) config.Places {
+	dump, err := os.ReadFile(filepath.Join(dir, "..", dumpFile))
+	check(t, err)
+	places := config.Places{Data: copyFolder(t, dir), Database: throwaway.Database(t)}
+	throwaway.Load(t, places.Database, string(dump))
+	return places
+}
+
+func finishReleased(t *testing.T, places config.Places, told notes) {
+	s, customer := startReleased(t, places.Data, func(s *servertest.Server) {
+		servertest.SQLite(s)
+		s.Config.Places = places
+	})
+	finishJobs(t, s, told)
+	finishDeliveries(t, s, customer, told)
+}
+
+func TestTheWorkInAReleasedPostgreSQLDatabaseIsFinished(t *testing.T) {
+	t.Parallel()
+	eachReleased(t, dumpFile, func(t *testing.T, dir string, told notes) { finishReleased(t, loadReleased(t, dir), told) })
+}
+
 func TestAReleasedMigrationNeverChanges(t *testing.T) {
 	now := migrationHashes(t)
-	eachReleased(t, func(t *testing.T, _ string, told notes) {
+	eachReleased(t, notesFile, func(t *testing.T, _ string, told notes) {
 		for name, hash := range told.Migrations {
 			if now[name] != hash {
 				t.Errorf("%s has changed; put the change in a new migration", name)

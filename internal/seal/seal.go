@@ -41,21 +41,42 @@ func Value[T any](b *Box, v T) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("seal a %T: %w", v, err)
 	}
+	return b.seal(plain), nil
+}
+
+func (b *Box) seal(plain []byte) []byte {
 	nonce := make([]byte, b.aead.NonceSize(), b.aead.NonceSize()+len(plain)+b.aead.Overhead())
 	_, _ = rand.Read(nonce) // documented never to fail
-	return b.aead.Seal(nonce, nonce, plain, nil), nil
+	return b.aead.Seal(nonce, nonce, plain, nil)
+}
+
+func (b *Box) open(sealed []byte) ([]byte, error) {
+	n := b.aead.NonceSize()
+	if len(sealed) < n {
+		return nil, ErrWrongKey
+	}
+	plain, err := b.aead.Open(nil, sealed[:n], sealed[n:], nil)
+	if err != nil {
+		return nil, ErrWrongKey
+	}
+	return plain, nil
+}
+
+// Reseal returns a value that one Box has sealed as another would have sealed it.
+func Reseal(from, to *Box, sealed []byte) ([]byte, error) {
+	plain, err := from.open(sealed)
+	if err != nil {
+		return nil, err
+	}
+	return to.seal(plain), nil
 }
 
 // Open returns what [Value] sealed.
 func Open[T any](b *Box, sealed []byte) (T, error) {
 	var v T
-	n := b.aead.NonceSize()
-	if len(sealed) < n {
-		return v, ErrWrongKey
-	}
-	plain, err := b.aead.Open(nil, sealed[:n], sealed[n:], nil)
+	plain, err := b.open(sealed)
 	if err != nil {
-		return v, ErrWrongKey
+		return v, err
 	}
 	if err := json.Unmarshal(plain, &v, wire.Options); err != nil {
 		return v, fmt.Errorf("open a sealed %T: %w", v, err)

@@ -52,7 +52,7 @@ func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	db.stop, db.newsLeft = stop, make(chan struct{}, 1)
-	s.start(db, &postgresSession{db: db}, true)
+	s.start(db, &keyCheckedSession{postgresSession: &postgresSession{db: db}}, true)
 	db.background.Go(func() { db.keepBeating(running) })
 	db.background.Go(func() { db.keepHearing(running) })
 	db.background.Go(func() { db.keepTelling(running) })
