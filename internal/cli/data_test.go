@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -26,6 +27,18 @@ func TestRekeyTakesItsKeyFromAFileOrAVariableAndEndsPortalLinks(t *testing.T) {
 	link, err := url.Parse(servertest.Decode[wire.PortalLink](s.Do("POST /v1/accounts/acme/portal-links", `{}`)).URL)
 	if err != nil {
 		t.Fatal(err)
+	}
+	linkWorks := func() bool {
+		jar, _ := cookiejar.New(nil) // it never fails
+		answer, err := (&http.Client{Jar: jar}).Get(s.URL() + link.RequestURI())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer answer.Body.Close()
+		return !answer.Request.URL.Query().Has("ended")
+	}
+	if !linkWorks() {
+		t.Fatal("a new portal link has ended")
 	}
 	s.Stop()
 	rekey := []string{"rekey", "--data", s.Config.Data}
@@ -54,7 +67,9 @@ func TestRekeyTakesItsKeyFromAFileOrAVariableAndEndsPortalLinks(t *testing.T) {
 	s.Config.EncryptionKey = second
 	s.Resume()
 	s.Do("GET /v1/accounts/acme/secret", "").Want(http.StatusOK)
-	s.As("").Do("GET "+link.RequestURI(), "").Want(http.StatusUnauthorized)
+	if linkWorks() {
+		t.Error("the portal link still works")
+	}
 }
 
 func TestAdoptSaysWhatTheStoreHolds(t *testing.T) {

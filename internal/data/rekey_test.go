@@ -96,6 +96,13 @@ func TestAfterARekeyNothingOpensWithTheOldKeyAndTheWorkIsFinished(t *testing.T) 
 	t.Parallel()
 	rekey := func(t *testing.T, places config.Places, told notes) {
 		startAndStop(t, places)
+		// A server would seal the old URLs, but would also do the work that has to be left for after the rekey.
+		box, err := seal.New(releasedKey)
+		check(t, err)
+		url, err := seal.Value(box, customerURL)
+		check(t, err)
+		execute(t, places, "UPDATE deliveries SET url = '', sealed_url = $1", url)
+
 		before := sealedWith(t, places, releasedKey)
 		total := 0
 		for _, column := range blobColumns(t, places) {

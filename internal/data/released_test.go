@@ -109,11 +109,15 @@ func loadReleased(t *testing.T, dir string) config.Places {
 	return places
 }
 
-func finishReleased(t *testing.T, places config.Places, told notes) {
-	s, customer := startReleased(t, places.Data, func(s *servertest.Server) {
+func serveReleased(t *testing.T, places config.Places) (*servertest.Server, *servertest.Receiver) {
+	return startReleased(t, places.Data, func(s *servertest.Server) {
 		servertest.SQLite(s)
 		s.Config.Places = places
 	})
+}
+
+func finishReleased(t *testing.T, places config.Places, told notes) {
+	s, customer := serveReleased(t, places)
 	finishJobs(t, s, told)
 	finishDeliveries(t, s, customer, told)
 }

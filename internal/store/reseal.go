@@ -26,6 +26,7 @@ var sealedColumns = []sealedColumn{
 	{"jobs", "file_url", []string{"seq"}},
 	{"jobs", "callback", []string{"seq"}},
 	{"deliveries", "callback", []string{"event", "lane"}},
+	{"deliveries", "sealed_url", []string{"event", "lane"}},
 	{"receipts", "answer", []string{"account", "key"}},
 	{"rejections", "message", []string{"seq"}},
 }

@@ -1,0 +1,88 @@
+package data_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// eachFormat1 runs a test on each database's kept installation of format 1, before any server has migrated it.
+func eachFormat1(t *testing.T, test func(t *testing.T, places config.Places)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) { test(t, config.Places{Data: copyFolder(t, format1Folder)}) })
+	t.Run("postgres", func(t *testing.T) { test(t, loadReleased(t, format1Postgres)) })
+}
+
+func TestTheURLsOfFormat1AreEncryptedAndStillShown(t *testing.T) {
+	eachFormat1(t, func(t *testing.T, places config.Places) {
+		want := queryAll[string](t, places, "SELECT DISTINCT url FROM deliveries WHERE account = 'acme' AND url <> ''")
+		if !slices.Contains(want, customerURL+"/ordered") {
+			t.Fatalf("the URLs in clear are %q", want)
+		}
+		s, _ := serveReleased(t, places)
+		servertest.Eventually(t, "every URL to be sealed", func() bool {
+			return queryOne[int64](t, places, "SELECT count(*) FROM deliveries WHERE url <> ''") == 0
+		})
+		shown := deliveries(s.Caller, "")
+		for _, url := range want {
+			if !slices.ContainsFunc(shown, func(d wire.Delivery) bool { return d.URL == url }) {
+				t.Errorf("no delivery shows %s", url)
+			}
+		}
+		s.Stop()
+		if s.Stores(customerURL + "/ordered") {
+			t.Error("a URL can still be read from the database")
+		}
+	})
+}
+
+func TestTheFilesOfFormat1CountInTheirAccountsAndItsEventsDoNot(t *testing.T) {
+	eachFormat1(t, func(t *testing.T, places config.Places) {
+		s, _ := serveReleased(t, places)
+		servertest.Eventually(t, "every job to be measured", func() bool {
+			return queryOne[int64](t, places, "SELECT count(*) FROM jobs WHERE input_size < 0") == 0
+		})
+		// Neither account's jobs change by themselves, so neither gets a new event.
+		for account, files := range map[string]string{
+			"spent":    "succeeded" + "succeeded" + "quota_exceeded",
+			"reserved": servertest.Large("running") + "quota_pending",
+		} {
+			others := queryOne[int64](t, places,
+				"SELECT CAST(sum(coalesce(length(input), 0) + coalesce(length(result), 0)) AS bigint) FROM jobs WHERE account = '"+account+"'")
+			stored := servertest.Decode[wire.Account](s.Do("GET /v1/accounts/"+account, "")).StoredBytes
+			if want := int64(len(files)) + others; stored != want {
+				t.Errorf("%s stores %d bytes, want %d", account, stored, want)
+			}
+		}
+	})
+}
+
+func TestUsageOfFormat1FromBeforeAnAccountWasMadeIsTheOperatorsAlone(t *testing.T) {
+	eachFormat1(t, func(t *testing.T, places config.Places) {
+		execute(t, places, "INSERT INTO usage (account, day, queue, jobs, units) VALUES ('spent', '2027-03-09', 'default', 1, 100)")
+		s, _ := serveReleased(t, places)
+		units := func(as servertest.Caller) (sum int64) {
+			for _, day := range servertest.Decode[wire.List[wire.Usage]](as.Do("GET /v1/usage?account=spent", "").Want(http.StatusOK)).Data {
+				sum += day.Units
+			}
+			return sum
+		}
+		operators, own := units(s.Caller), units(s.Account("spent", `{}`))
+		if operators != 107 || own != 7 {
+			t.Errorf("the operator sees %d units and the account %d, want 107 and 7", operators, own)
+		}
+	})
+}
+
+func TestAnIdempotencyKeyOfFormat1HoldsForTheOperatorAndTheCustomer(t *testing.T) {
+	eachFormat1(t, func(t *testing.T, places config.Places) {
+		s, _ := serveReleased(t, places)
+		for _, as := range []servertest.Caller{s.Caller, s.Account("acme", `{}`)} {
+			as.Do("POST /v1/jobs", `{"account":"acme"}`, "Idempotency-Key", "first").WantProblem(http.StatusUnprocessableEntity, "Idempotency-Key")
+		}
+	})
+}
