@@ -17,6 +17,9 @@ type keyCheckedSession struct {
 	checked int64
 }
 
+// What it wraps is a whole session, whose other methods it passes on.
+var _ session = (*postgresSession)(nil)
+
 func (c *keyCheckedSession) begin(locks []lock, o *outlook) error {
 	if err := c.postgresSession.begin(locks, o); err != nil {
 		return err
