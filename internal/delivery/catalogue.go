@@ -1,18 +1,15 @@
 package delivery
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/paging"
 	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/schema"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -21,7 +18,7 @@ import (
 const schemaFreshness = time.Second
 
 type knownSchema struct {
-	schema  *jsonschema.Schema // nil if there is none
+	schema  *schema.Schema // nil if there is none
 	version int64
 	read    time.Time
 }
@@ -58,28 +55,14 @@ func (s *Service) checkEventType(t *store.EventType) error {
 	if err := cmp.Or(problem.CheckData("example", t.Example, limit), problem.CheckData("schema", t.Schema, limit)); err != nil || t.Schema == nil {
 		return err
 	}
-	schema, err := compileSchema(t.Schema)
+	compiled, err := schema.Compile(t.Schema)
 	if err != nil {
-		return problem.Invalid("schema", "not a JSON Schema that stands alone: %s", firstCause(err))
+		return problem.Invalid("schema", "not a JSON Schema that stands alone: %v", err)
 	}
 	if t.Example == nil {
 		return nil
 	}
-	return validate(schema, "example", t.Name, t.Example)
-}
-
-func compileSchema(source []byte) (*jsonschema.Schema, error) {
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
-	if err != nil {
-		return nil, err
-	}
-	const location = "ringback:///schema"
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref reads no file and no URL
-	if err := compiler.AddResource(location, doc); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(location)
+	return validate(compiled, "example", t.Name, t.Example)
 }
 
 // checkSchema refuses data that its type's schema does not allow. A type with none allows all.
@@ -92,7 +75,7 @@ func (s *Service) checkSchema(ctx context.Context, eventType string, data []byte
 			known.schema, known.version = nil, 0
 		} else if t.Version != known.version {
 			known.version = t.Version
-			known.schema, err = compileSchema(t.Schema)
+			known.schema, err = schema.Compile(t.Schema)
 		}
 		if err != nil {
 			return err
@@ -105,30 +88,11 @@ func (s *Service) checkSchema(ctx context.Context, eventType string, data []byte
 	return validate(known.schema, "data", eventType, data)
 }
 
-func validate(schema *jsonschema.Schema, field, eventType string, data []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	if err == nil {
-		err = schema.Validate(value)
-	}
-	if err != nil {
-		return problem.Invalid(field, "does not match the schema of %s: %s", eventType, firstCause(err))
+func validate(against *schema.Schema, field, eventType string, data []byte) error {
+	if err := against.Validate(data); err != nil {
+		return problem.Invalid(field, "does not match the schema of %s: %v", eventType, err)
 	}
 	return nil
-}
-
-// firstCause cuts the validator's tree of errors down to one line.
-func firstCause(err error) string {
-	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		err = invalid.Err
-	}
-	if v, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		for len(v.Causes) > 0 {
-			v = v.Causes[0]
-		}
-		err = v
-	}
-	line := strings.TrimPrefix(err.Error(), "at '': ")
-	return strings.ToValidUTF8(line[:min(len(line), 500)], "")
 }
 
 // EventType returns a type of the catalogue.
