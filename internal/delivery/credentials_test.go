@@ -78,6 +78,34 @@ func TestAnOAuth2TokenIsReusedUntilItIsRefused(t *testing.T) {
 	f.acme.Do("PATCH /v1/endpoints/"+e.ID, object(`"oauth2":`+moved)).WantProblem(422, "oauth2.client_secret")
 }
 
+func TestATokenServersRefusalShowsItsRealCause(t *testing.T) {
+	issuer := servertest.NewReceiver(t)
+	f := start(t, servertest.FakeClock)
+	issuer.Answer(func(w http.ResponseWriter, hook servertest.Webhook) {
+		w.Header().Set("Content-Type", "application/json")
+		inHeader := hook.Header.Get("Authorization") != ""
+		switch {
+		case inHeader != (hook.Path == "/header"):
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, `{"error":"invalid_client"}`)
+		case strings.Contains(string(hook.Body), "scope=wrong"):
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error":"invalid_scope"}`)
+		default:
+			fmt.Fprint(w, `{"access_token":"token"}`)
+		}
+	})
+	e := f.endpoint("/")
+	for _, credentialsIn := range []string{"/header", "/body"} {
+		attempt := func(scope string) wire.DeliveryDetail {
+			f.change(e, `"oauth2":`+object(field("token_url", issuer.URL+credentialsIn), `"client_id":"c","client_secret":"s","scopes":["`+scope+`"]`))
+			return f.attempted(f.publish("a", `{}`), 1)
+		}
+		contains(t, "the error", attempt("wrong").LastError, "invalid_scope")
+		equal(t, "the status with the right scope", attempt("right").Status, wire.DeliverySucceeded)
+	}
+}
+
 func TestATokenURLGetsTheContractsTimeToAnswer(t *testing.T) {
 	issuer := servertest.NewReceiver(t)
 	f := start(t, servertest.FakeClock, withContract(t, "hasty", "extends = 'standard'\ntimeouts.answer = '200ms'"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,8 @@ type tokens struct {
 	client   *egress.Client
 	current  atomic.Pointer[oauth2.Token]
 	fetches  singleflight.Group
+	// style is how the client's credentials were last taken. Only the one fetch under way uses it.
+	style oauth2.AuthStyle
 }
 
 func newTokens(o *wire.OAuth2, client *egress.Client) *tokens {
@@ -50,7 +53,7 @@ func (t *tokens) get(timeout time.Duration) (*oauth2.Token, error) {
 	token, err, _ := t.fetches.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), oauth2.HTTPClient, t.client.HTTP()), timeout)
 		defer cancel()
-		token, err := t.config.Token(ctx)
+		token, err := t.fetch(ctx)
 		if err != nil && ctx.Err() != nil {
 			err = errTokenTimeout
 		}
@@ -73,6 +76,27 @@ func (t *tokens) get(timeout time.Duration) (*oauth2.Token, error) {
 		return nil, errors.New("no OAuth 2 token: " + egress.Explain(err))
 	}
 	return token.(*oauth2.Token), nil
+}
+
+// fetch sends the client's credentials in the header or, if that is refused, in the body, since servers differ.
+// The library would do the same, but report the second refusal even where the first has the cause.
+func (t *tokens) fetch(ctx context.Context) (*oauth2.Token, error) {
+	config := t.config
+	config.AuthStyle = cmp.Or(t.style, oauth2.AuthStyleInHeader)
+	token, err := config.Token(ctx)
+	first, refused := errors.AsType[*oauth2.RetrieveError](err)
+	if refused && t.style == oauth2.AuthStyleAutoDetect {
+		config.AuthStyle = oauth2.AuthStyleInParams
+		token, err = config.Token(ctx)
+		clientWasKnown := !slices.Contains([]string{"", "invalid_client", "invalid_request"}, first.ErrorCode)
+		if err != nil && clientWasKnown {
+			return nil, first
+		}
+	}
+	if err == nil {
+		t.style = config.AuthStyle
+	}
+	return token, err
 }
 
 // forget drops a token that the receiver has refused.

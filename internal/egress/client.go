@@ -53,6 +53,8 @@ type Client struct {
 	userAgent                         string
 	maxURLBytes, readBytes, keepBytes int
 	stallTimeout                      time.Duration
+	// maxConnAge has a receiver's name looked up again under steady traffic, so that webhooks follow it to a new address.
+	maxConnAge time.Duration
 
 	idle      *pool           // for Post
 	transport *http.Transport // for Get and HTTP
@@ -81,6 +83,7 @@ func New(o Options) (*Client, error) {
 		readBytes:    cmp.Or(max(o.ReadBytes, 0), 64<<10),
 		keepBytes:    cmp.Or(max(o.KeepBytes, 0), 2<<10),
 		stallTimeout: 30 * time.Second,
+		maxConnAge:   time.Minute,
 		idle:         newPool(cmp.Or(max(o.MaxIdle, 0), 2048)),
 	}
 	c.transport = c.newTransport()

@@ -21,6 +21,7 @@ type conn struct {
 	stream net.Conn // with TLS, if any
 	socket net.Conn // beneath TLS
 	reader *bufio.Reader
+	opened time.Time
 
 	allowance int   // bytes that may still be read
 	readErr   error // once set, the connection is of no more use
@@ -31,7 +32,7 @@ type conn struct {
 }
 
 func newConn(r route, stream net.Conn) *conn {
-	c := &conn{route: r, stream: stream, socket: stream}
+	c := &conn{route: r, stream: stream, socket: stream, opened: time.Now()}
 	for secured, ok := c.socket.(*tls.Conn); ok; secured, ok = c.socket.(*tls.Conn) {
 		c.socket = secured.NetConn()
 	}

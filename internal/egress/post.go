@@ -66,7 +66,11 @@ const trustedIdle = 100 * time.Millisecond
 func (c *Client) takeIdle(r route) *conn {
 	for {
 		idle := c.idle.get(r)
-		if idle == nil || time.Since(idle.idleSince) < trustedIdle || quiet(idle.socket) {
+		if idle == nil {
+			return nil
+		}
+		young := time.Since(idle.opened) < c.maxConnAge
+		if young && (time.Since(idle.idleSince) < trustedIdle || quiet(idle.socket)) {
 			return idle
 		}
 		idle.close()
@@ -77,7 +81,7 @@ func (c *Client) takeIdle(r route) *conn {
 // silent if not one byte came back.
 func (c *Client) exchange(conn *conn, r *Request, deadline time.Time, timeout time.Duration) (answer Answer, silent bool) {
 	_ = conn.stream.SetDeadline(deadline) // if the connection is closed, the write says so
-	writeErr := c.write(conn, r)
+	written := c.startWrite(conn, r)
 
 	// Read even after a failed write: a receiver may answer 413 and hang up.
 	conn.allowance = maxHeadBytes
@@ -86,6 +90,15 @@ func (c *Client) exchange(conn *conn, r *Request, deadline time.Time, timeout ti
 	reusable := false
 	if !silent {
 		answer, reusable, err = c.readAnswer(conn)
+	}
+	refused := err != nil || answer.Status/100 != 2
+	if refused && len(written) == 0 {
+		conn.close() // the rest of the body is not wanted, and the receiver may never read it
+		reusable = false
+	}
+	writeErr := <-written
+	if !refused && isTimeout(writeErr) {
+		err = writeErr // a 2xx does not count for a body that never arrived
 	}
 	if reusable && writeErr == nil {
 		c.idle.put(conn)
@@ -108,6 +121,18 @@ const maxJoinedBody = 16 << 10
 
 // buffers are held only while writing or reading, never while waiting for an answer.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// startWrite returns a channel that gets the result of writing a request. A large one is written
+// while its answer is awaited, since a receiver may refuse it and then neither read on nor hang up.
+func (c *Client) startWrite(conn *conn, r *Request) <-chan error {
+	written := make(chan error, 1)
+	if len(r.Body) <= maxJoinedBody {
+		written <- c.write(conn, r)
+	} else {
+		go func() { written <- c.write(conn, r) }()
+	}
+	return written
+}
 
 func (c *Client) write(conn *conn, r *Request) error {
 	buf := buffers.Get().(*[]byte)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func TestPostWritesExactlyThis(t *testing.T) {
@@ -123,6 +124,20 @@ func TestPostOfABodyThatTheReceiverWillNotRead(t *testing.T) {
 	r.AnswerTimeout = 0
 	if a := c.Post(r); a.Status != 413 {
 		t.Errorf("a receiver that answers early: %+v", a)
+	}
+	answerAndStall := func(status string) *URL {
+		return must(Parse(serveWire(t, func(p peer) {
+			p.send("HTTP/1.1 " + status + "\r\nContent-Length: 0\r\n\r\n")
+			<-t.Context().Done()
+		}).url, false))
+	}
+	r.URL, r.AnswerTimeout = answerAndStall("413 Too Large"), time.Hour
+	if a := c.Post(r); a.Status != 413 {
+		t.Errorf("a receiver that refuses, and neither reads nor closes: %+v", a)
+	}
+	r.URL, r.AnswerTimeout = answerAndStall("200 OK"), short
+	if a := c.Post(r); !a.TimedOut {
+		t.Errorf("a receiver that accepts what it never reads: %+v", a)
 	}
 }
 

@@ -34,6 +34,8 @@ func newTLSConfig(caFile string) (*tls.Config, error) {
 		MinVersion:         tls.VersionTLS12,
 		NextProtos:         []string{"http/1.1"},
 		ClientSessionCache: tls.NewLRUClientSessionCache(1024),
+		// IIS asks for a client certificate by renegotiating, once it has seen the path.
+		Renegotiation: tls.RenegotiateOnceAsClient,
 		// Small first records help a browser paint early; here they only add writes.
 		DynamicRecordSizingDisabled: true,
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,7 +22,9 @@ import (
 type NATS struct {
 	service  *delivery.Service
 	settings config.NATS
-	conn     *nats.Conn
+	conn     atomic.Pointer[nats.Conn]
+	// failing says that the last look at the stream ended in an error.
+	failing  atomic.Bool
 	consumer jetstream.Consumer // nil until it has been found
 	// inHand wait for their commit. While it fails no more are fetched, so none overtakes them.
 	inHand []jetstream.Msg
@@ -29,19 +32,46 @@ type NATS struct {
 
 // ConnectNATS connects, and again whenever need be. A broker that is away does not stop the server.
 func ConnectNATS(s *delivery.Service, settings config.NATS) (*NATS, error) {
-	options := []nats.Option{nats.Name("ringback"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second)}
-	if settings.Credentials != "" {
-		options = append(options, nats.UserCredentials(settings.Credentials))
-	}
-	conn, err := nats.Connect(settings.URL, options...)
-	if err != nil {
+	n := &NATS{service: s, settings: settings}
+	if err := n.connect(); err != nil {
 		return nil, fmt.Errorf("--nats-url: %w", err)
 	}
-	return &NATS{service: s, settings: settings, conn: conn}, nil
+	return n, nil
+}
+
+func (n *NATS) connect() error {
+	options := []nats.Option{
+		nats.Name("ringback"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second),
+		// A login may be refused for a while, as when the service that checks it is away.
+		nats.IgnoreAuthErrorAbort(),
+		// A broker that has vanished without closing the connection is noticed in 30 seconds.
+		nats.PingInterval(10 * time.Second),
+	}
+	if n.settings.Credentials != "" {
+		options = append(options, nats.UserCredentials(n.settings.Credentials))
+	}
+	conn, err := nats.Connect(n.settings.URL, options...)
+	if err == nil {
+		n.conn.Store(conn)
+	}
+	return err
 }
 
 // Close sends the last acknowledgements and disconnects.
-func (n *NATS) Close() { n.conn.Close() }
+func (n *NATS) Close() { n.conn.Load().Close() }
+
+// Gauge says whether the stream is being read. Only the node that leads reads it, and on the others it is 1.
+func (n *NATS) Gauge() telemetry.Gauge {
+	read := func(_ context.Context, set telemetry.Setter) error {
+		if n.service.Store.Leads() && (n.failing.Load() || !n.conn.Load().IsConnected()) {
+			set(0)
+		} else {
+			set(1)
+		}
+		return nil
+	}
+	return telemetry.Gauge{Name: "nats_up", Help: "0 while this node should read the NATS stream and cannot.", Read: read}
+}
 
 // Chore is the background work of reading the stream.
 func (n *NATS) Chore() chore.Chore {
@@ -50,7 +80,9 @@ func (n *NATS) Chore() chore.Chore {
 
 func (n *NATS) step(ctx context.Context) (more bool, err error) {
 	if len(n.inHand) == 0 {
-		if err := n.fetch(ctx); len(n.inHand) == 0 {
+		err := n.fetch(ctx)
+		n.failing.Store(err != nil)
+		if len(n.inHand) == 0 {
 			if err != nil {
 				n.consumer = nil
 			}
@@ -76,18 +108,27 @@ func (n *NATS) step(ctx context.Context) (more bool, err error) {
 
 // fetch takes what is waiting, or else waits a moment for one message.
 func (n *NATS) fetch(ctx context.Context) (err error) {
-	if !n.conn.IsConnected() {
-		return cmp.Or(n.conn.LastError(), errors.New("not connected to --nats-url"))
+	conn := n.conn.Load()
+	if conn.IsClosed() {
+		// The library gives up for good after an error from the server that it does not know.
+		return errors.Join(conn.LastError(), n.connect())
+	}
+	if !conn.IsConnected() {
+		return cmp.Or(conn.LastError(), errors.New("not connected to --nats-url"))
 	}
 	if n.consumer == nil {
 		if n.consumer, err = n.findConsumer(ctx); err != nil {
 			return err
 		}
 	}
-	if err := n.keep(n.consumer.FetchNoWait(chunk)); err != nil || len(n.inHand) > 0 {
+	// A request past a limit of the operator's consumer would be refused every time.
+	limits := n.consumer.CachedInfo().Config
+	batch := min(chunk, cmp.Or(limits.MaxRequestBatch, chunk))
+	wait := min(time.Second, cmp.Or(limits.MaxRequestExpires, time.Second))
+	if err := n.keep(n.consumer.FetchNoWait(batch)); err != nil || len(n.inHand) > 0 {
 		return err
 	}
-	return n.keep(n.consumer.Fetch(1, jetstream.FetchMaxWait(time.Second)))
+	return n.keep(n.consumer.Fetch(1, jetstream.FetchMaxWait(wait)))
 }
 
 func (n *NATS) keep(batch jetstream.MessageBatch, err error) error {
@@ -102,7 +143,7 @@ func (n *NATS) keep(batch jetstream.MessageBatch, err error) error {
 
 // findConsumer leaves alone one that the operator has made.
 func (n *NATS) findConsumer(ctx context.Context) (jetstream.Consumer, error) {
-	js, err := jetstream.New(n.conn)
+	js, err := jetstream.New(n.conn.Load())
 	if err != nil {
 		return nil, err
 	}

@@ -16,13 +16,18 @@ import (
 
 // broker is a NATS server with the stream EVENTS.
 type broker struct {
-	t   *testing.T
-	url string
-	js  jetstream.JetStream
+	t      *testing.T
+	url    string
+	js     jetstream.JetStream
+	server *natsserver.Server
+	logins *logins
 }
 
 func newBroker(t *testing.T) *broker {
-	server, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	logins := new(logins)
+	server, err := natsserver.NewServer(&natsserver.Options{
+		Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, CustomClientAuthentication: logins,
+	})
 	must(t, err)
 	server.Start()
 	t.Cleanup(func() { server.Shutdown(); server.WaitForShutdown() })
@@ -32,7 +37,7 @@ func newBroker(t *testing.T) *broker {
 	conn, err := nats.Connect(server.ClientURL())
 	must(t, err)
 	t.Cleanup(conn.Close)
-	b := &broker{t: t, url: server.ClientURL()}
+	b := &broker{t: t, url: server.ClientURL(), server: server, logins: logins}
 	b.js, err = jetstream.New(conn)
 	must(t, err)
 	_, err = b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "EVENTS", Subjects: []string{"events.>"}, Duplicates: 100 * time.Millisecond})

@@ -163,6 +163,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.delivery.Replaying(), intake.Outbox(s.delivery))
 	s.chores = append(s.chores, s.jobs.Measuring(), s.delivery.SealingURLs())
 	s.chores = append(s.chores, statistics.Chores()...)
+	gauges := slices.Concat(s.gauges(), s.jobs.Gauges(), s.delivery.Gauges())
 	if s.cfg.NATS.URL != "" {
 		broker, err := intake.ConnectNATS(s.delivery, s.cfg.NATS)
 		if err != nil {
@@ -170,8 +171,9 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 		}
 		s.onClose(broker.Close)
 		s.chores = append(s.chores, broker.Chore())
+		gauges = append(gauges, broker.Gauge())
 	}
-	s.metrics.Watch(slices.Concat(s.gauges(), s.jobs.Gauges(), s.delivery.Gauges())...)
+	s.metrics.Watch(gauges...)
 
 	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
 	api.Register(router, s.ready)
