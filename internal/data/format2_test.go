@@ -42,21 +42,26 @@ func TestTheURLsOfFormat1AreEncryptedAndStillShown(t *testing.T) {
 
 func TestTheFilesOfFormat1CountInTheirAccountsAndItsEventsDoNot(t *testing.T) {
 	eachFormat1(t, func(t *testing.T, places config.Places) {
-		s, _ := serveReleased(t, places)
+		serveReleased(t, places)
 		servertest.Eventually(t, "every job to be measured", func() bool {
 			return queryOne[int64](t, places, "SELECT count(*) FROM jobs WHERE input_size < 0") == 0
 		})
-		// Neither account's jobs change by themselves, so neither gets a new event.
-		for account, files := range map[string]string{
-			"spent":    "succeeded" + "succeeded" + "quota_exceeded",
-			"reserved": servertest.Large("running") + "quota_pending",
-		} {
-			others := queryOne[int64](t, places,
-				"SELECT CAST(sum(coalesce(length(input), 0) + coalesce(length(result), 0)) AS bigint) FROM jobs WHERE account = '"+account+"'")
-			stored := servertest.Decode[wire.Account](s.Do("GET /v1/accounts/"+account, "")).StoredBytes
-			if want := int64(len(files)) + others; stored != want {
-				t.Errorf("%s stores %d bytes, want %d", account, stored, want)
-			}
+		// These accounts' jobs do not change by themselves, so they get no new events.
+		const quiet = " IN ('spent', 'reserved')"
+		sum := func(column, from string) int64 {
+			return queryOne[int64](t, places, "SELECT CAST(sum("+column+") AS bigint) FROM "+from+quiet)
+		}
+		large := int64(len(servertest.Large("running")))
+		small := int64(len("succeeded" + "succeeded" + "quota_exceeded" + "quota_pending"))
+		if got := sum("input_size + output_size", "jobs WHERE account"); got != large+small {
+			t.Errorf("the files measure %d bytes, want %d", got, large+small)
+		}
+		files, rows := sum("file_bytes", "accounts WHERE id"), sum("row_bytes", "accounts WHERE id")
+		if files != large || rows < small {
+			t.Errorf("the accounts count %d bytes of files and %d of rows, want %d and at least %d", files, rows, large, small)
+		}
+		if charged := sum("charged", "events WHERE account"); charged != 0 {
+			t.Errorf("the old events count for %d bytes", charged)
 		}
 	})
 }
