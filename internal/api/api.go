@@ -67,10 +67,29 @@ func (a *api) raw(r route, serve func(*call) error) {
 	}
 	r.section = a.section
 	a.routes = append(a.routes, r)
-	if pattern := r.method + " " + r.path; r.access == byKey {
+	pattern := r.method + " " + r.path
+	switch r.access {
+	case byKey:
 		a.Handle(pattern, serve)
-	} else {
+	case byLease:
+		a.HandleOpen(pattern, a.asWorker(r, serve))
+	case byAnyone:
 		a.HandleOpen(pattern, serve)
+	}
+}
+
+// asWorker checks the lease of a request that may be large or last long, since only a real worker may draw on the
+// workers' share of memory and claim a connection. The service checks every lease, so short requests are spared the read.
+func (a *api) asWorker(r route, serve func(*call) error) func(*call) error {
+	return func(c *call) error {
+		if c.MayBeLarge() || r.gives == anyFile || r.waits && c.Wait() > 0 {
+			if _, err := a.Jobs.Watch(c.Context(), c.Token(), 0); err != nil {
+				return err
+			}
+			c.Who.Role = wire.RoleWorker
+			c.ClaimConnection()
+		}
+		return serve(c)
 	}
 }
 
@@ -89,12 +108,6 @@ func handle[In, Out any](a *api, r route, serve func(*call, In) (Out, error)) {
 		r.status = http.StatusOK
 	}
 	a.raw(r, func(c *call) (err error) {
-		if r.access == byLease && c.MayBeLarge() { // only a real worker may draw on the workers' share of memory
-			if _, err := a.Jobs.Watch(c.Context(), c.Token(), 0); err != nil {
-				return err
-			}
-			c.Who.Role = wire.RoleWorker
-		}
 		var in In
 		if r.query != nil {
 			err = httpio.ReadQuery(c, &in)
@@ -103,6 +116,12 @@ func handle[In, Out any](a *api, r route, serve func(*call, In) (Out, error)) {
 		}
 		if err != nil {
 			return err
+		}
+		// A route that may wait takes its turn itself, after the wait.
+		if r.method == http.MethodGet && !r.waits {
+			if err := c.TakeTurn(); err != nil {
+				return err
+			}
 		}
 		out, err := serve(c, in)
 		if err != nil {

@@ -27,7 +27,13 @@ func (a *api) events() {
 		return a.Delivery.Event(c.Context(), c.Who, c.ID())
 	})
 	handle(a, get("/v1/feed", "readFeed", "Read an account's events, oldest first, with no gaps").waiting(), func(c *call, f wire.AccountFilter) (wire.Feed, error) {
-		return a.Delivery.Feed(c.Context(), c.Who, f, c.Wait())
+		wait := c.Wait()
+		if wait > 0 {
+			if err := c.BeginWait(); err != nil {
+				return wire.Feed{}, err
+			}
+		}
+		return a.Delivery.Feed(c.Context(), c.Who, f, wait, c)
 	})
 }
 

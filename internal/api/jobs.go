@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/ringback-dev/ringback/internal/httpio"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -29,13 +27,17 @@ func (a *api) jobs() {
 		return a.Jobs.List(c.Context(), c.Who, f)
 	})
 	handle(a, get("/v1/jobs/{id}", "getJob", "Get a job, or wait for it to finish").waiting(), func(c *call, _ none) (wire.Job, error) {
-		return a.Jobs.Get(c.Context(), c.Who, c.ID(), c.Wait())
+		return c.Job(c.ID())
 	})
 	a.raw(get("/v1/jobs/{id}/output", "downloadOutput", "Download a succeeded job's output; Range works").giving(anyFile), func(c *call) error {
 		return c.Send(a.Jobs.Output(c.Context(), c.Who, c.ID()))
 	})
 	a.raw(get("/v1/jobs/{id}/stream", "streamJob", `Follow a job as server-sent events named "job", until it finishes`).giving("text/event-stream"), a.stream)
 	handle(a, post("/v1/jobs/{id}/cancel", "cancelJob", "Cancel a job"), func(c *call, _ none) (wire.Job, error) {
+		// The answer is the whole job, and to cancel twice does no harm.
+		if err := c.TakeTurn(); err != nil {
+			return wire.Job{}, err
+		}
 		return a.Jobs.Cancel(c.Who, c.ID())
 	})
 	handle(a, del("/v1/jobs/{id}", "deleteJob", "Delete a job with its files, events and deliveries"), func(c *call, _ none) (none, error) {
@@ -47,29 +49,38 @@ func (a *api) jobs() {
 }
 
 func (a *api) submit(c *call) error {
+	accepted, err := a.accept(c)
+	if err != nil {
+		return err
+	}
+	j := c.Settled(accepted)
+	c.W.Header().Set("Location", a.Config.PublicURL+"/v1/jobs/"+j.ID)
+	return httpio.WriteJSON(c, http.StatusAccepted, j)
+}
+
+// accept makes the job. It is apart from the wait that may follow, so that the body's memory is free by then.
+func (a *api) accept(c *call) (wire.Job, error) {
 	var sub job.Submission
 	if c.IsForm() {
 		form, err := c.ReadForm(httpio.FileField{Name: "file"})
 		if err != nil {
-			return err
+			return wire.Job{}, err
 		}
 		defer form.Discard()
 		if sub, err = submission(form); err != nil {
-			return err
+			return wire.Job{}, err
 		}
 	} else if err := httpio.ReadJSON(c, &sub.NewJob, c.DataLimit(1), httpio.Strict); err != nil {
-		return httpio.SuggestForm(err)
+		return wire.Job{}, httpio.SuggestForm(err)
 	} else if c.ContentLength == 0 {
-		return httpio.SuggestForm(problem.Malformed("the request has no body"))
+		return wire.Job{}, httpio.SuggestForm(problem.Malformed("the request has no body"))
 	}
 	sub.Account = c.Account(sub.Account)
 	accepted, err := a.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), sub)
 	if err != nil {
-		return err
+		return wire.Job{}, err
 	}
-	j := a.Jobs.Settled(c.Context(), c.Who, accepted[0].Job, c.Wait())
-	c.W.Header().Set("Location", a.Config.PublicURL+"/v1/jobs/"+j.ID)
-	return httpio.WriteJSON(c, http.StatusAccepted, j)
+	return accepted[0].Job, nil
 }
 
 func submission(form *httpio.Form) (sub job.Submission, err error) {
@@ -97,40 +108,4 @@ func submission(form *httpio.Form) (sub job.Submission, err error) {
 		sub.File, sub.FileName = form.Files[0].Staged, cmp.Or(sub.FileName, form.Files[0].Name)
 	}
 	return sub, err
-}
-
-// keepAliveEvery counts calls of Follow, which come once a second, between comments on a quiet stream.
-const keepAliveEvery = 15
-
-func (a *api) stream(c *call) error {
-	var last []byte
-	quiet := 0
-	err := a.Jobs.Follow(c.Context(), c.Who, c.ID(), func(j wire.Job) error {
-		if _, err := a.Accounts.Authenticate(c.Context(), c.Token()); err != nil {
-			return err // a stream ends with its key
-		}
-		data, err := json.Marshal(j, wire.Options)
-		if err != nil {
-			return err
-		}
-		if last == nil {
-			c.W.Header().Set("Content-Type", "text/event-stream")
-			c.W.Header().Set("Cache-Control", "no-store")
-			c.W.Header().Set("X-Accel-Buffering", "no")
-		}
-		message := "event: job\ndata: " + string(data) + "\n\n"
-		if bytes.Equal(data, last) {
-			if quiet++; quiet < keepAliveEvery {
-				return nil
-			}
-			message = ":\n\n"
-		}
-		last, quiet = data, 0
-		_, err = c.W.Write([]byte(message))
-		return cmp.Or(err, http.NewResponseController(c.W).Flush())
-	})
-	if last != nil {
-		return nil // the stream has begun, and can only end
-	}
-	return err
 }

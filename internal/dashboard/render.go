@@ -70,7 +70,7 @@ func render[T any](r *request, status int, name string, page T) error {
 	if err := t.Execute(&html, view[T]{f, page}); err != nil {
 		return err
 	}
-	if err := r.KeepAnswer(html.Len()); err != nil {
+	if err := r.KeepAnswer(html.Cap()); err != nil {
 		return err
 	}
 	r.W.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+

@@ -23,8 +23,8 @@ type request struct {
 	live bool
 }
 
-// admit refuses a post from another site, and reads the form: a post's body, or else the query.
-func (r *request) admit() (err error) {
+// admit refuses a post from another site, and reads the form unless that must wait for the sign-in.
+func (r *request) admit() error {
 	header := r.W.Header()
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "same-origin")
@@ -32,6 +32,18 @@ func (r *request) admit() (err error) {
 	if r.d.origins.Check(r.Request) != nil {
 		return problem.Forbidden("another site sent this form, so nothing was done")
 	}
+	if r.postsSignedIn() {
+		return nil
+	}
+	return r.readForm()
+}
+
+// postsSignedIn reports whether this is an action that needs a sign-in. Its body is read
+// once the account is known, so that it takes that account's memory and not the strangers'.
+func (r *request) postsSignedIn() bool { return r.Method == http.MethodPost && r.section != "" }
+
+// readForm reads a post's body, or else the query.
+func (r *request) readForm() (err error) {
 	encoded := r.URL.RawQuery
 	if r.Method == http.MethodPost {
 		if encoded, err = r.readBody(); err != nil {
@@ -58,6 +70,9 @@ func (r *request) readBody() (text string, err error) {
 func act(do, again handler) handler {
 	return func(r *request) error {
 		if err := r.form.excuse(do(r)); err != nil || r.form.problem == nil {
+			return err
+		}
+		if err := r.TakePageTurn(); err != nil {
 			return err
 		}
 		return again(r)
@@ -115,6 +130,7 @@ func unknown(r *request) error {
 }
 
 func (r *request) showError(err error) error {
+	r.EndTurn()
 	p := r.Problem(err)
 	r.live, r.form.problem = false, nil
 	return render(r, p.Status, "error", p)

@@ -18,10 +18,7 @@ func (d *dashboard) signedIn(serve handler) handler {
 		if missing == nil {
 			if r.in, err = d.Accounts.Resume(r.Context(), cookie.Value); err == nil {
 				r.Who = r.in.Caller
-				if err := r.Admit(nil); err != nil {
-					return err
-				}
-				return serve(r)
+				return r.serveSignedIn(serve)
 			} else if !problem.Is(err, http.StatusUnauthorized) {
 				return err
 			}
@@ -35,6 +32,21 @@ func (d *dashboard) signedIn(serve handler) handler {
 		}
 		return r.redirect(strings.TrimSuffix("/sign-in?"+query.Encode(), "?"))
 	}
+}
+
+func (r *request) serveSignedIn(serve handler) error {
+	err := r.Admit(nil)
+	switch {
+	case err != nil:
+	case r.postsSignedIn():
+		err = r.readForm()
+	case !strings.HasSuffix(r.Pattern, "/output"): // a download builds no page, and lasts as long as its client likes
+		err = r.TakePageTurn()
+	}
+	if err != nil {
+		return err
+	}
+	return serve(r)
 }
 
 func signInForm(r *request) error { return show(r, "signin", struct{}{}) }

@@ -61,9 +61,15 @@ func eventView(e *store.Event) wire.Event {
 	return wire.Event{ID: e.String(), Account: e.Account, Type: e.Type, Subject: e.Subject, Timestamp: e.At.Wire(), Data: e.Data}
 }
 
+// Turns lets the readers of a feed, who all wake at the same event, read their pages one after another.
+type Turns interface {
+	TakeTurn() error
+	EndTurn()
+}
+
 // Feed returns an account's events after a cursor, oldest first, waiting for one if there is none.
-// It has no gaps, since events commit in the order of their seq.
-func (s *Service) Feed(ctx context.Context, who account.Caller, f wire.AccountFilter, wait time.Duration) (feed wire.Feed, err error) {
+// It has no gaps, since events commit in the order of their seq. The caller ends the turn in which events were found.
+func (s *Service) Feed(ctx context.Context, who account.Caller, f wire.AccountFilter, wait time.Duration, turns Turns) (feed wire.Feed, err error) {
 	a, err := s.Accounts.Find(ctx, who, f.Account)
 	if err != nil {
 		return feed, err
@@ -78,6 +84,9 @@ func (s *Service) Feed(ctx context.Context, who account.Caller, f wire.AccountFi
 		after = a.Trimmed
 	}
 	err = s.Store.Await(ctx, store.EventAdded(a.ID), wait, func() (bool, error) {
+		if err := turns.TakeTurn(); err != nil {
+			return false, err
+		}
 		for {
 			page, err := s.Store.EventsAfter(ctx, a.ID, after, math.MaxInt64, w.Limit)
 			if err != nil {
@@ -98,8 +107,12 @@ func (s *Service) Feed(ctx context.Context, who account.Caller, f wire.AccountFi
 					feed.Data = append(feed.Data, eventView(e))
 				}
 			}
-			if len(feed.Data) > 0 || !page.More {
-				return len(feed.Data) > 0, nil
+			if len(feed.Data) > 0 {
+				return true, nil
+			}
+			if !page.More {
+				turns.EndTurn()
+				return false, nil
 			}
 		}
 	})

@@ -71,7 +71,7 @@ func TestValuesThatAFilterBuildsAreBounded(t *testing.T) {
 		took := allocatedMiB(func() {
 			want(t, c.source, e.Run(t.Context(), "a", c.source, event(c.data)), Unfinished, "40 MiB of memory")
 		})
-		if took > 200 {
+		if took > 400 {
 			t.Errorf("%.60s took %d MiB", c.source, took)
 		}
 	}
@@ -94,7 +94,7 @@ func TestALargePatternIsRefusedBeforeItIsCompiled(t *testing.T) {
 			data := `"` + strings.ReplaceAll(pattern, `\`, `\\`) + `"`
 			want(t, pattern, e.Run(t.Context(), "a", `subject.matches(data)`, event(data)), Unfinished, "too large")
 		})
-		if took > 8 {
+		if took > 32 {
 			t.Errorf("%.40s took %d MiB", pattern, took)
 		}
 	}

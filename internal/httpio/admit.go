@@ -13,7 +13,7 @@ import (
 // Up to as much again is added by chance, or a flood's connections would all come back in one burst.
 const holdBack = time.Second
 
-// Admit takes the result of authenticating c.Who, and refuses a caller who comes too often.
+// Admit takes the result of authenticating c.Who, and refuses a caller who comes too often or has too much under way.
 //
 // A right key always passes its address's limit: behind a proxy, all callers have one address.
 func (c *Call) Admit(authentication error) error {
@@ -24,7 +24,12 @@ func (c *Call) Admit(authentication error) error {
 	case authentication != nil:
 		return authentication
 	default:
-		if refusal = c.router.Accounts.Admit(c.Who); refusal == nil {
+		refusal = c.router.Accounts.Admit(c.Who)
+		if refusal == nil {
+			refusal = c.count()
+		}
+		if refusal == nil {
+			c.ClaimConnection()
 			c.Request = c.WithContext(c.Who.Own(c.Context()))
 			return nil
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/fair"
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
@@ -41,7 +42,9 @@ type Router struct {
 
 	mux       http.ServeMux
 	wrongKeys *throttle.Buckets
+	requests  requests
 	memory    memory
+	turns     turns
 }
 
 // Call is one request and its answer.
@@ -53,9 +56,17 @@ type Call struct {
 	RequestID string
 	router    *Router
 	answer    answer
-	// kept counts the body's bytes in memory, and release is set once room has been taken for them.
-	kept    int64
-	release func()
+	// account is set once a customer's request has been admitted.
+	account *accountRequests
+	// kept counts the body's bytes in memory. reserved is the memory that the call has, from the share of reservedBy.
+	kept, reserved int64
+	reservedBy     string
+	// turn is the pool of which the call has a turn, or nil. readBytes is the size of the job that it has read in it.
+	turn      *fair.Pool
+	readBytes int
+	waiting   bool
+	// accepted says that the call has made a job, so that its answer must not be refused.
+	accepted bool
 }
 
 // Handle serves a pattern to callers with a valid key. An error that serve returns becomes the answer.
@@ -78,7 +89,8 @@ func (rt *Router) HandleOpen(pattern string, serve func(*Call) error) {
 func (rt *Router) Handler() http.Handler {
 	const anything = "/"
 	rt.wrongKeys = throttle.New(rt.Config.Limits.MaxWrongKeys)
-	rt.memory.held, rt.memory.released = map[string]int64{}, make(chan struct{})
+	rt.requests.byAccount = map[string]*accountRequests{}
+	rt.memory, rt.turns = newMemory(rt.Config.Limits.MaxRequestsHeld), newTurns()
 	rt.HandleOpen(anything, func(c *Call) error {
 		var allowed []string
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
@@ -130,6 +142,7 @@ func (c *Call) Wait() time.Duration {
 }
 
 func (c *Call) fail(err error) {
+	c.EndTurn()
 	p, header := c.Problem(err), c.W.Header()
 	switch p.Status {
 	case http.StatusUnauthorized:

@@ -4,10 +4,18 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
+)
+
+const (
+	// downloadBytes is what a download holds: a buffer, and perhaps a small file.
+	downloadBytes = 32<<10 + job.MaxInline
+	// maxRanges bounds the seeks of one download, each of which is a request to S3.
+	maxRanges = 16
 )
 
 // Send answers with a job's file, or the ranges of it that are asked for.
@@ -17,6 +25,14 @@ func (c *Call) Send(d *job.Download, err error) error {
 		return err
 	}
 	defer d.Close()
+	if c.account != nil {
+		if err := c.reserve(downloadBytes); err != nil {
+			return err
+		}
+	}
+	if strings.Count(c.Header.Get("Range"), ",") >= maxRanges {
+		c.Header.Del("Range") // a server may always send the whole file instead
+	}
 	header := c.W.Header()
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
 	header.Set("X-Content-Type-Options", "nosniff")

@@ -74,16 +74,15 @@ func WriteJSON[T any](c *Call, status int, v T) error {
 
 // WriteAs answers with v as JSON, under another media type.
 func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
-	buf := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buf)
-	buf.Reset()
+	buf := getBuffer()
+	defer putBuffer(buf)
 	if err := json.MarshalWrite(buf, &v, wire.Options); err != nil {
 		return err
 	}
-	if err := c.KeepAnswer(buf.Len()); err != nil {
+	buf.WriteByte('\n')
+	if err := c.KeepAnswer(max(buf.Len(), buf.Cap()-freeMemory)); err != nil {
 		return err
 	}
-	buf.WriteByte('\n')
 	c.Write(mediaType, status, buf.Bytes())
 	return nil
 }

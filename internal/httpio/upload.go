@@ -16,8 +16,12 @@ import (
 	"github.com/ringback-dev/ringback/internal/textfile"
 )
 
-// maxFields bounds the parts that are not files.
-const maxFields = 100
+const (
+	// maxFields bounds the parts that are not files.
+	maxFields = 100
+	// uploadBytes is the buffers through which a large file passes to storage: the file store's two of 512 KiB, and those here.
+	uploadBytes = 1<<20 + 96<<10
+)
 
 // Form is a multipart request that has been read to its end. The caller defers [Form.Discard].
 type Form struct {
@@ -73,10 +77,15 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.MayBeLarge() {
+		if err := c.reserve(uploadBytes); err != nil {
+			return nil, err
+		}
+	}
 	// multipart reads 4 KiB at a time, which would be a system call each.
 	buffered := bufio.NewReaderSize(body, int(min(uint64(c.ContentLength), 64<<10))) // an unknown length is -1
 	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
-	if err := c.readParts(form, multipart.NewReader(strictEnd(buffered), params["boundary"]), files); err != nil {
+	if err := c.readParts(form, newParts(buffered, params["boundary"]), files); err != nil {
 		form.Discard()
 		return nil, err
 	}
@@ -84,32 +93,21 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	return form, nil
 }
 
-// strictEnd makes the end of a body an error. The multipart reader would take a
-// plain EOF among a part's headers for the end of the form, and drop the rest unseen.
-// The line end is for a closing boundary that has none.
-func strictEnd(body io.Reader) io.Reader {
-	return io.MultiReader(body, strings.NewReader("\r\n"), cutShort{})
-}
-
-type cutShort struct{}
-
-func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
-
-func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) error {
+func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 	limit := c.DataLimit(1)
 	room := limit.bytes()
-	most := room // of the form in memory: its fields, and its small files
+	most := room + maxFields*maxPartHeader // of the form in memory: its fields, its names, and its small files
 	if files.Many {
-		most += int64(c.router.Config.Limits.MaxFiles) * job.MaxInline
+		most += int64(c.router.Config.Limits.MaxFiles) * (job.MaxInline + maxPartHeader)
 	}
 	for fields := 0; ; {
-		part, err := parts.NextPart()
+		part, err := parts.next()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the last boundary is missing
 			return nil
 		} else if err != nil {
 			return malformedForm(err)
 		}
-		name := strings.ToValidUTF8(part.FormName(), "?")
+		name := strings.Clone(strings.ToValidUTF8(part.FormName(), "?")) // or it would keep its whole header in memory
 		if name == files.Name {
 			if err := c.readFile(form, part, files, most); err != nil {
 				return err
@@ -118,6 +116,9 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 		}
 		if fields++; fields > maxFields {
 			return problem.Malformed("the form has more than %d fields", maxFields)
+		}
+		if err := c.keep(int64(len(name)), most); err != nil {
+			return err
 		}
 		content, err := c.whole(io.LimitReader(partReader{part}, room+1), -1, most)
 		if err != nil {
@@ -142,7 +143,7 @@ func (c *Call) readParts(form *Form, parts *multipart.Reader, files FileField) e
 }
 
 func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most int64) (err error) {
-	upload, content := Upload{Name: part.FileName()}, io.Reader(partReader{part})
+	upload, content := Upload{Name: strings.Clone(part.FileName())}, io.Reader(partReader{part})
 	if upload.Name == "" {
 		buffered := bufio.NewReader(content)
 		switch _, err := buffered.Peek(1); {
@@ -170,30 +171,7 @@ func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most 
 		return err
 	}
 	form.Files = append(form.Files, upload)
-	return c.keep(upload.InMemory(), most)
-}
-
-// partReader tells the client's faults from those of the disk that the part is copied to.
-type partReader struct{ io.Reader }
-
-func (r partReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader returns EOF bare
-		err = malformedForm(err)
-	}
-	return n, err
-}
-
-func malformedForm(err error) error {
-	switch {
-	case problem.As(err) != nil:
-		return err
-	case errors.Is(err, bufio.ErrBufferFull):
-		return problem.Malformed("the multipart body does not start with the boundary given in Content-Type; let the HTTP client set that header")
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return problem.Malformed("the multipart body ends before its closing boundary: it was cut off, or its boundary is not the one in Content-Type")
-	}
-	return problem.Malformed("the multipart body cannot be read: %.200s", strings.ToValidUTF8(err.Error(), "?"))
+	return c.keep(upload.InMemory()+int64(len(upload.Name)), most)
 }
 
 // Value returns a field, or "".

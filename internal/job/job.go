@@ -26,52 +26,16 @@ func (s *Service) find(ctx context.Context, who account.Caller, id string) (*sto
 
 // Get returns a job, after waiting up to wait for it to finish.
 func (s *Service) Get(ctx context.Context, who account.Caller, id string, wait time.Duration) (wire.Job, error) {
-	var j *store.Job
-	err := s.Store.Await(ctx, store.JobChanged(store.ParseID(id).Seq), wait, func() (done bool, err error) {
-		j, err = s.find(ctx, who, id)
-		return err == nil && j.Status.Final(), err
-	})
+	if wait > 0 {
+		if _, err := s.Await(ctx, who, id, wait); err != nil {
+			return wire.Job{}, err
+		}
+	}
+	j, err := s.find(ctx, who, id)
 	if err != nil {
 		return wire.Job{}, err
 	}
 	return s.liveView(ctx, who, j)
-}
-
-// Settled returns a job that has just been accepted as it stands after waiting up to wait for it to finish.
-// It cannot fail, since the answer must say that the job was accepted whatever happens meanwhile.
-func (s *Service) Settled(ctx context.Context, who account.Caller, accepted wire.Job, wait time.Duration) wire.Job {
-	if wait > 0 {
-		if later, err := s.Get(ctx, who, accepted.ID, wait); err == nil {
-			return later
-		}
-	}
-	return accepted
-}
-
-// Follow calls show with a job now, at each change and every second, since its
-// place in the queue changes unannounced. It ends after the final status.
-func (s *Service) Follow(ctx context.Context, who account.Caller, id string, show func(wire.Job) error) error {
-	changed, stop := s.Store.Watch(store.JobChanged(store.ParseID(id).Seq))
-	defer stop()
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		j, err := s.Get(ctx, who, id, 0)
-		if err != nil {
-			return err
-		}
-		if err := show(j); err != nil || j.Status.Final() {
-			return err
-		}
-		select {
-		case <-changed:
-		case <-ticker.C:
-		case <-ctx.Done():
-			return nil
-		case <-s.Store.WaitsEnded():
-			return nil
-		}
-	}
 }
 
 // List lists jobs.
@@ -94,11 +58,11 @@ func (s *Service) List(ctx context.Context, who account.Caller, f wire.JobFilter
 
 // Output opens a succeeded job's output file.
 func (s *Service) Output(ctx context.Context, who account.Caller, id string) (*Download, error) {
-	j, err := s.find(ctx, who, id)
+	j, err := s.findState(ctx, who, id)
 	if err != nil {
 		return nil, err
 	}
-	if !hasOutput(j) {
+	if !hasOutput(&j.Job) {
 		return nil, problem.New(http.StatusNotFound, "", "the job has no output file; its status is %s", j.Status)
 	}
 	return s.openFile(ctx, j.OutputFile, j.OutputName)

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"strconv"
 	"time"
 
@@ -32,6 +31,7 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 	w := &web{server: http.Server{
 		// This bounds the headers, and a body that no handler reads. A handler that does read puts it off as long as more comes.
 		ReadTimeout: cfg.ClientTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+		ConnContext: connContext, ConnState: noteState,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}
 	// A client of HTTP/2 can stall an answer while its connection goes on, where no deadline here would see it.
@@ -43,7 +43,7 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-		scheme, w.server.TLSConfig = "https://", &tls.Config{Certificates: []tls.Certificate{certificate}}
+		scheme, w.server.TLSConfig = "https://", &tls.Config{Certificates: []tls.Certificate{certificate}, GetConfigForClient: discountHello}
 	}
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
@@ -54,12 +54,13 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 	if addr.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	w.listener, w.url = patientListener{l, cfg.ClientTimeout}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
+	w.listener, w.url = listener{l, newConnections(cfg.Limits.MaxClientConnections), cfg.ClientTimeout}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
 	return w, nil
 }
 
 // serve answers requests until ctx ends, and then lets those under way finish.
 func (w *web) serve(ctx context.Context) error {
+	w.server.Handler = counted(w.server.Handler)
 	failed := make(chan error, 1)
 	go func() {
 		if w.server.TLSConfig != nil {
@@ -86,39 +87,4 @@ func (w *web) close() error {
 		return err
 	}
 	return nil
-}
-
-// patientListener gives connections a deadline for each write's progress.
-// [http.Server.WriteTimeout] is for the whole answer, and would end streams and large downloads.
-type patientListener struct {
-	net.Listener
-	timeout time.Duration
-}
-
-type halfCloser interface {
-	net.Conn
-	CloseWrite() error
-}
-
-type patientConn struct {
-	halfCloser
-	timeout time.Duration
-}
-
-func (l patientListener) Accept() (net.Conn, error) {
-	c, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return patientConn{c.(halfCloser), l.timeout}, nil
-}
-
-func (c patientConn) Write(p []byte) (written int, err error) {
-	for {
-		_ = c.SetWriteDeadline(time.Now().Add(c.timeout)) // on a closed connection the write says so
-		n, err := c.halfCloser.Write(p[written:])
-		if written += n; n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
-			return written, err
-		}
-	}
 }

@@ -2,6 +2,7 @@
 package throttle
 
 import (
+	"context"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -44,4 +45,18 @@ func (b *Buckets) Charge(caller string, tokens int) {
 func (b *Buckets) InDebt(caller string) bool {
 	bucket, ok := b.buckets.Peek(caller)
 	return ok && bucket.Tokens() < 0
+}
+
+// AwaitCredit waits until the caller's present debt, if it has one, has been paid.
+func (b *Buckets) AwaitCredit(ctx context.Context, caller string) error {
+	if !b.InDebt(caller) {
+		return nil
+	}
+	seconds := -b.of(caller).Tokens() / float64(b.perSecond)
+	select {
+	case <-time.After(time.Duration(seconds * float64(time.Second))):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

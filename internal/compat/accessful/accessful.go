@@ -79,7 +79,7 @@ type caseStatus struct {
 }
 
 func (r routes) status(c *httpio.Call) error {
-	j, err := r.Jobs.Get(c.Context(), c.Who, c.ID(), c.Wait())
+	j, err := c.Job(c.ID())
 	if err != nil {
 		return err
 	}

@@ -37,16 +37,25 @@ type newAnalysis struct {
 }
 
 func (r routes) create(c *httpio.Call) error {
-	sub := job.Submission{NewJob: wire.NewJob{Account: c.Account(""), Queue: r.Config.ExtractQueue}, Keep: keep}
-	format, err := r.Accounts.Variant(c.Context(), c.Who, sub.Account, contractName)
+	format, err := r.Accounts.Variant(c.Context(), c.Who, c.Account(""), contractName)
 	if err != nil {
 		return err
 	}
+	accepted, err := r.accept(c, format)
+	if err != nil {
+		return err
+	}
+	return answer(c, http.StatusAccepted, format, c.Settled(accepted))
+}
+
+// accept makes the job. It is apart from the wait that may follow, so that the body's memory is free by then.
+func (r routes) accept(c *httpio.Call, format *contract.Contract) (wire.Job, error) {
+	sub := job.Submission{NewJob: wire.NewJob{Account: c.Account(""), Queue: r.Config.ExtractQueue}, Keep: keep}
 	var in newAnalysis
 	if c.IsForm() {
 		form, err := c.ReadForm(httpio.FileField{Name: "file"})
 		if err != nil {
-			return err
+			return wire.Job{}, err
 		}
 		defer form.Discard()
 		in = newAnalysis{form.Value("file_url"), form.Value("webhook_url")}
@@ -54,21 +63,21 @@ func (r routes) create(c *httpio.Call) error {
 			sub.File, sub.FileName = form.Files[0].Staged, form.Files[0].Name
 		}
 	} else if err := httpio.ReadJSON(c, &in, c.DataLimit(1), wire.Options); err != nil {
-		return httpio.SuggestForm(err)
+		return wire.Job{}, httpio.SuggestForm(err)
 	}
 	if sub.File == nil && strings.TrimSpace(in.FileURL) == "" {
-		return problem.Invalid("file", "required: a multipart part named file, or file_url in JSON")
+		return wire.Job{}, problem.Invalid("file", "required: a multipart part named file, or file_url in JSON")
 	}
 	sub.Contract, sub.FileURL, sub.WebhookURL = format.Name, in.FileURL, in.WebhookURL
 	accepted, err := r.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), sub)
 	if err != nil {
-		return err
+		return wire.Job{}, err
 	}
-	return answer(c, http.StatusAccepted, format, r.Jobs.Settled(c.Context(), c.Who, accepted[0].Job, c.Wait()))
+	return accepted[0].Job, nil
 }
 
 func (r routes) get(c *httpio.Call) error {
-	j, err := r.Jobs.Get(c.Context(), c.Who, c.ID(), c.Wait())
+	j, err := c.Job(c.ID())
 	if err != nil {
 		return err
 	}
@@ -86,6 +95,10 @@ func answer(c *httpio.Call, status int, format *contract.Contract, j wire.Job) e
 		return err
 	}
 	m := contract.Message{Account: j.Account, Type: "job." + string(j.Status), Subject: j.ID, Data: data}
-	c.Write("application/json", status, format.AppendField(nil, "data", &m))
+	content := format.AppendField(nil, "data", &m)
+	if err := c.KeepAnswer(cap(content)); err != nil {
+		return err
+	}
+	c.Write("application/json", status, content)
 	return nil
 }

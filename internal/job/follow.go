@@ -1,0 +1,80 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+// State is a job without its content, which is its input, result and logs. It is all that a wait or a stream needs to hold.
+type State struct {
+	Job          wire.Job
+	ContentBytes int
+}
+
+// StateOf drops a job's content.
+func StateOf(j wire.Job) State {
+	size := len(j.Input) + len(j.Result) + len(j.Logs)
+	j.Input, j.Result, j.Logs = nil, nil, ""
+	return State{Job: j, ContentBytes: size}
+}
+
+func (s *Service) findState(ctx context.Context, who account.Caller, id string) (*store.JobState, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return nil, err
+	}
+	j, err := s.Store.JobState(ctx, store.ParseID(id))
+	if j == nil || !who.Sees(j.Account) {
+		return nil, cmp.Or(err, problem.NotFound("job", id))
+	}
+	return j, nil
+}
+
+// Await waits up to wait for a job to finish, and returns the size that its content then has.
+func (s *Service) Await(ctx context.Context, who account.Caller, id string, wait time.Duration) (contentBytes int, err error) {
+	err = s.Store.Await(ctx, store.JobChanged(store.ParseID(id).Seq), wait, func() (bool, error) {
+		j, err := s.findState(ctx, who, id)
+		if err != nil {
+			return false, err
+		}
+		contentBytes = j.ContentBytes
+		return j.Status.Final(), nil
+	})
+	return contentBytes, err
+}
+
+// Follow calls show with a job's state now, at each change and every second, since its
+// place in the queue changes unannounced. It ends after the final status.
+func (s *Service) Follow(ctx context.Context, who account.Caller, id string, show func(State) error) error {
+	changed, stop := s.Store.Watch(store.JobChanged(store.ParseID(id).Seq))
+	defer stop()
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		j, err := s.findState(ctx, who, id)
+		if err != nil {
+			return err
+		}
+		view, err := s.liveView(ctx, who, &j.Job)
+		if err != nil {
+			return err
+		}
+		err = show(State{Job: view, ContentBytes: j.ContentBytes})
+		if err != nil || j.Status.Final() {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return nil
+		case <-s.Store.WaitsEnded():
+			return nil
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/httpio"
+)
+
+const (
+	// headerGrowth is the most memory that net/http takes for a byte of headers, which is when they are many and short.
+	headerGrowth = 32
+	// fieldBytes is what a header or a parameter takes besides its text.
+	fieldBytes = 100
+	// maxReadAhead is how much of the next request may have been read with the last: a record of TLS.
+	maxReadAhead = 16 << 10
+)
+
+// listener hands out connections that are counted, and that cut off a client who stops reading.
+type listener struct {
+	net.Listener
+	all     *connections
+	timeout time.Duration
+}
+
+type halfCloser interface {
+	net.Conn
+	CloseWrite() error
+}
+
+// conn is a client's connection.
+type conn struct {
+	halfCloser
+	all     *connections
+	timeout time.Duration
+	// closed ends when the connection is closed, and with it the request that it serves.
+	closed context.Context
+	cancel context.CancelFunc
+	// serving is false while a request's headers are awaited, of which headerRead bytes have come.
+	serving    atomic.Bool
+	headerRead atomic.Int64
+	usage
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	for {
+		accepted, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		c := &conn{halfCloser: accepted.(halfCloser), all: l.all, timeout: l.timeout}
+		c.closed, c.cancel = context.WithCancel(context.Background())
+		surplus := l.all.add(c)
+		if surplus != nil {
+			_ = surplus.Close() // nobody is left to tell
+		}
+		if surplus != c {
+			return c, nil
+		}
+	}
+}
+
+func (c *conn) Close() error {
+	c.all.remove(c)
+	c.cancel()
+	return c.halfCloser.Close()
+}
+
+// Write has a deadline for its progress. [http.Server.WriteTimeout] is for the whole answer, and would end streams and large downloads.
+func (c *conn) Write(p []byte) (written int, err error) {
+	for {
+		_ = c.SetWriteDeadline(time.Now().Add(c.timeout)) // on a closed connection the write says so
+		n, err := c.halfCloser.Write(p[written:])
+		written += n
+		if n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return written, err
+		}
+	}
+}
+
+// Read counts headers as they come, since net/http parses and holds them long before a handler sees them.
+func (c *conn) Read(p []byte) (int, error) {
+	n, err := c.halfCloser.Read(p)
+	if n > 0 && !c.serving.Load() {
+		c.holdHeaders(headerGrowth * int(c.headerRead.Add(int64(n))))
+	}
+	return n, err
+}
+
+// SetReadDeadline notices a request that was sent before the last was answered. net/http lifts the idle
+// deadline when a request begins, and if nothing has been read since the last, this one was in its buffer.
+func (c *conn) SetReadDeadline(deadline time.Time) error {
+	if deadline.IsZero() && !c.serving.Load() && c.headerRead.CompareAndSwap(0, maxReadAhead) {
+		c.holdHeaders(headerGrowth * maxReadAhead)
+	}
+	return c.halfCloser.SetReadDeadline(deadline)
+}
+
+func (c *conn) holdHeaders(bytes int) {
+	for _, surplus := range c.all.setHeaderBytes(c, bytes) {
+		_ = surplus.Close() // nobody is left to tell
+	}
+}
+
+func connOf(c net.Conn) *conn {
+	if secure, isTLS := c.(*tls.Conn); isTLS {
+		c = secure.NetConn()
+	}
+	return c.(*conn)
+}
+
+// discountHello keeps a TLS handshake from being counted as if it were headers.
+func discountHello(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	c := connOf(hello.Conn)
+	read := c.headerRead.Load()
+	c.headerRead.Store(read/headerGrowth + 1)
+	c.holdHeaders(int(read))
+	return nil, nil
+}
+
+type connKey struct{}
+
+// connContext is the context of a connection's requests. The server has no base context of its own to pass on.
+func connContext(_ context.Context, accepted net.Conn) context.Context {
+	c := connOf(accepted)
+	ctx := context.WithValue(c.closed, connKey{}, c)
+	return httpio.WithClaim(ctx, func(account string) { c.all.claim(c, account) })
+}
+
+func noteState(accepted net.Conn, state http.ConnState) {
+	c := connOf(accepted)
+	switch state {
+	case http.StateActive:
+		c.serving.Store(true)
+	case http.StateIdle:
+		c.holdHeaders(0)
+		c.headerRead.Store(0)
+		c.serving.Store(false)
+		c.all.unclaim(c, true)
+	}
+}
+
+// counted replaces the estimate of a request's headers with their size, and ends its claim on the connection with its handler.
+func counted(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := r.Context().Value(connKey{}).(*conn)
+		c.holdHeaders(headerBytes(r))
+		defer c.all.unclaim(c, false)
+		next.ServeHTTP(w, r)
+	})
+}
+
+func headerBytes(r *http.Request) int {
+	bytes := len(r.Method) + len(r.Host) + 3*len(r.RequestURI) + fieldBytes*(strings.Count(r.RequestURI, "&")+len(r.Trailer))
+	for name, values := range r.Header {
+		for _, value := range values {
+			bytes += fieldBytes + len(name) + len(value)
+		}
+	}
+	return bytes
+}
