@@ -1,9 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -56,13 +56,12 @@ func (s *jobStream) sendJob(contentBytes int) error {
 	if err != nil {
 		return err
 	}
-	message := bytes.NewBufferString("event: job\ndata: ")
-	message.Grow(contentBytes + 1024)
-	if err := json.MarshalWrite(message, j, wire.Options); err != nil {
+	data, err := json.Marshal(j, wire.Options)
+	if err != nil {
 		return err
 	}
-	message.WriteString("\n\n")
-	if err := s.KeepAnswer(message.Cap()); err != nil {
+	message := slices.Concat([]byte("event: job\ndata: "), data, []byte("\n\n"))
+	if err := s.KeepAnswer(len(message)); err != nil {
 		return err
 	}
 	if s.shown == nil {
@@ -71,7 +70,7 @@ func (s *jobStream) sendJob(contentBytes int) error {
 		s.W.Header().Set("X-Accel-Buffering", "no")
 	}
 	s.shown = new(job.StateOf(j).Job)
-	return s.send(message.Bytes())
+	return s.send(message)
 }
 
 func (s *jobStream) send(message []byte) error {

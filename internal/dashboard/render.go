@@ -1,14 +1,15 @@
 package dashboard
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"html/template"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -66,17 +67,38 @@ func render[T any](r *request, status int, name string, page T) error {
 		Product: r.d.Config.Portal.Name, Section: r.section, Notice: notices[notice(query.Get("done"))], In: r.in,
 		Form: &r.form, Problem: r.form.problem, Live: r.live && r.Method != http.MethodPost && status == http.StatusOK, query: query,
 	}
-	var html bytes.Buffer
+	var html pieces
 	if err := t.Execute(&html, view[T]{f, page}); err != nil {
 		return err
 	}
-	if err := r.KeepAnswer(html.Cap()); err != nil {
+	if err := r.KeepAnswer(html.size); err != nil {
 		return err
 	}
 	r.W.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "+r.frameAncestors())
-	r.Write("text/html; charset=utf-8", status, html.Bytes())
+	r.W.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.W.Header().Set("Content-Length", strconv.Itoa(html.size))
+	r.W.WriteHeader(status)
+	_, _ = html.all.WriteTo(r.W) // a client that has gone is no error of the server's
 	return nil
+}
+
+// pieces collects a page. A single buffer would take three times the size of a large one while it grew.
+type pieces struct {
+	all  net.Buffers
+	size int
+}
+
+func (p *pieces) Write(text []byte) (int, error) {
+	const pieceBytes = 16 << 10
+	last := len(p.all) - 1
+	if last < 0 || len(p.all[last])+len(text) > cap(p.all[last]) {
+		p.all = append(p.all, make([]byte, 0, max(pieceBytes, len(text))))
+		last++
+	}
+	p.all[last] = append(p.all[last], text...)
+	p.size += len(text)
+	return len(text), nil
 }
 
 // frameAncestors lets the chosen sites frame the portal, and none the operator's pages.

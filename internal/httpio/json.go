@@ -74,16 +74,16 @@ func WriteJSON[T any](c *Call, status int, v T) error {
 
 // WriteAs answers with v as JSON, under another media type.
 func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
-	buf := getBuffer()
-	defer putBuffer(buf)
-	if err := json.MarshalWrite(buf, &v, wire.Options); err != nil {
+	// Marshal returns a copy of the exact size, so a slow client holds no more than its answer.
+	content, err := json.Marshal(&v, wire.Options)
+	if err != nil {
 		return err
 	}
-	buf.WriteByte('\n')
-	if err := c.KeepAnswer(max(buf.Len(), buf.Cap()-freeMemory)); err != nil {
+	content = append(content, '\n')
+	if err := c.KeepAnswer(len(content)); err != nil {
 		return err
 	}
-	c.Write(mediaType, status, buf.Bytes())
+	c.Write(mediaType, status, content)
 	return nil
 }
 

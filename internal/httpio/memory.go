@@ -125,8 +125,6 @@ func (c *Call) whole(r io.Reader, length, most int64) (io.Reader, error) {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func getBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
-
 // putBuffer drops a large buffer, which a small request would otherwise take and hold without its being counted.
 func putBuffer(buf *bytes.Buffer) {
 	if buf.Cap() <= freeMemory {
@@ -144,7 +142,7 @@ func (c *Call) ReadBody(limit Limit, use func(body []byte) error) error {
 	if err != nil {
 		return err
 	}
-	buf := getBuffer()
+	buf := buffers.Get().(*bytes.Buffer)
 	defer putBuffer(buf)
 	buf.Grow(int(max(c.ContentLength, 0)) + bytes.MinRead)
 	if _, err := buf.ReadFrom(body); err != nil {

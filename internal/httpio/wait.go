@@ -45,7 +45,7 @@ func (c *Call) Job(id string) (wire.Job, error) {
 // ReadJob reads a whole job in a turn, which the call then has. It first waits for room for
 // an answer with so much content, so that many calls which wake at once are served one after another.
 func (c *Call) ReadJob(id string, contentBytes int) (wire.Job, error) {
-	if err := c.reserve(int64(contentBytes + contentBytes/4)); err != nil { // a buffer has room to spare
+	if err := c.reserve(int64(contentBytes)); err != nil {
 		return wire.Job{}, err
 	}
 	if err := c.TakeTurn(); err != nil {

@@ -7,20 +7,10 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/httpio"
-)
-
-const (
-	// headerGrowth is the most memory that net/http takes for a byte of headers, which is when they are many and short.
-	headerGrowth = 32
-	// fieldBytes is what a header or a parameter takes besides its text.
-	fieldBytes = 100
-	// maxReadAhead is how much of the next request may have been read with the last: a record of TLS.
-	maxReadAhead = 16 << 10
 )
 
 // listener hands out connections that are counted, and that cut off a client who stops reading.
@@ -43,9 +33,9 @@ type conn struct {
 	// closed ends when the connection is closed, and with it the request that it serves.
 	closed context.Context
 	cancel context.CancelFunc
-	// serving is false while a request's headers are awaited, of which headerRead bytes have come.
-	serving    atomic.Bool
-	headerRead atomic.Int64
+	// serving is false while a request's headers are awaited, of which so many bytes and lines have come.
+	serving                 atomic.Bool
+	headerRead, headerLines atomic.Int64
 	usage
 }
 
@@ -85,44 +75,11 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	}
 }
 
-// Read counts headers as they come, since net/http parses and holds them long before a handler sees them.
-func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.halfCloser.Read(p)
-	if n > 0 && !c.serving.Load() {
-		c.holdHeaders(headerGrowth * int(c.headerRead.Add(int64(n))))
-	}
-	return n, err
-}
-
-// SetReadDeadline notices a request that was sent before the last was answered. net/http lifts the idle
-// deadline when a request begins, and if nothing has been read since the last, this one was in its buffer.
-func (c *conn) SetReadDeadline(deadline time.Time) error {
-	if deadline.IsZero() && !c.serving.Load() && c.headerRead.CompareAndSwap(0, maxReadAhead) {
-		c.holdHeaders(headerGrowth * maxReadAhead)
-	}
-	return c.halfCloser.SetReadDeadline(deadline)
-}
-
-func (c *conn) holdHeaders(bytes int) {
-	for _, surplus := range c.all.setHeaderBytes(c, bytes) {
-		_ = surplus.Close() // nobody is left to tell
-	}
-}
-
 func connOf(c net.Conn) *conn {
 	if secure, isTLS := c.(*tls.Conn); isTLS {
 		c = secure.NetConn()
 	}
 	return c.(*conn)
-}
-
-// discountHello keeps a TLS handshake from being counted as if it were headers.
-func discountHello(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	c := connOf(hello.Conn)
-	read := c.headerRead.Load()
-	c.headerRead.Store(read/headerGrowth + 1)
-	c.holdHeaders(int(read))
-	return nil, nil
 }
 
 type connKey struct{}
@@ -142,8 +99,11 @@ func noteState(accepted net.Conn, state http.ConnState) {
 	case http.StateIdle:
 		c.holdHeaders(0)
 		c.headerRead.Store(0)
+		c.headerLines.Store(0)
 		c.serving.Store(false)
 		c.all.unclaim(c, true)
+	case http.StateClosed:
+		c.all.ended(c)
 	}
 }
 
@@ -155,14 +115,4 @@ func counted(next http.Handler) http.Handler {
 		defer c.all.unclaim(c, false)
 		next.ServeHTTP(w, r)
 	})
-}
-
-func headerBytes(r *http.Request) int {
-	bytes := len(r.Method) + len(r.Host) + 3*len(r.RequestURI) + fieldBytes*(strings.Count(r.RequestURI, "&")+len(r.Trailer))
-	for name, values := range r.Header {
-		for _, value := range values {
-			bytes += fieldBytes + len(name) + len(value)
-		}
-	}
-	return bytes
 }

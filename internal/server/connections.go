@@ -6,13 +6,8 @@ import (
 	"time"
 )
 
-const (
-	// newcomerGrace is how long a connection has to show a key before it counts as slow.
-	newcomerGrace = time.Second
-	// All requests' headers together may take so much memory for each connection that is allowed, and at least the minimum.
-	headerBytesEach = 8 << 10
-	minHeaderBytes  = 32 << 20
-)
+// newcomerGrace is how long a connection has to show a key before it counts as slow.
+const newcomerGrace = time.Second
 
 // connections holds clients' connections to --max-client-connections, and their headers to a budget of memory.
 // It makes room by closing one, since to refuse new ones would let any caller lock out all others.
@@ -23,8 +18,11 @@ type connections struct {
 	mu   sync.Mutex
 	open map[*conn]struct{}
 	// unclaimed has the connections with no admitted request: idle, slow, refused or new. The one that has been so longest is first.
-	unclaimed   list.List
-	headerBytes int
+	unclaimed list.List
+	// headerBytes is held by the open connections, and closingBytes by those whose goroutines have yet to notice that they are closed.
+	headerBytes, closingBytes int
+	// drained is closed when closingBytes is low again. It is nil unless somebody waits for that.
+	drained chan struct{}
 }
 
 // usage is what [connections] knows of one, under its lock.
@@ -98,10 +96,18 @@ func (cs *connections) remove(c *conn) {
 }
 
 func (cs *connections) forget(c *conn) {
+	if !cs.isOpen(c) {
+		return
+	}
 	delete(cs.open, c)
 	cs.unlist(c)
 	cs.headerBytes -= c.headerBytes
-	c.headerBytes = 0
+	cs.closingBytes += c.headerBytes
+}
+
+func (cs *connections) isOpen(c *conn) bool {
+	_, open := cs.open[c]
+	return open
 }
 
 func (cs *connections) unlist(c *conn) {
@@ -123,44 +129,10 @@ func (cs *connections) claim(c *conn, account string) {
 func (cs *connections) unclaim(c *conn, idle bool) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if _, isOpen := cs.open[c]; !isOpen {
+	if !cs.isOpen(c) {
 		return
 	}
 	cs.unlist(c)
 	c.place, c.account = cs.unclaimed.PushBack(c), ""
 	c.since, c.idle = time.Now(), idle
-}
-
-// setHeaderBytes notes the memory of a connection's headers, and returns the others that must be closed to make room.
-func (cs *connections) setHeaderBytes(c *conn, bytes int) (surplus []*conn) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if _, isOpen := cs.open[c]; !isOpen {
-		return nil
-	}
-	if c.idle && bytes > 0 {
-		c.since, c.idle = time.Now(), false
-		cs.unclaimed.MoveToBack(c.place)
-	}
-	cs.headerBytes += bytes - c.headerBytes
-	c.headerBytes = bytes
-	for cs.headerBytes > cs.maxHeaderBytes {
-		heaviest := cs.heaviest()
-		cs.forget(heaviest)
-		surplus = append(surplus, heaviest)
-	}
-	return surplus
-}
-
-// heaviest returns, of the connections with more than their share of the budget, the one that has held the most for longest.
-// There is one whenever the budget is exceeded.
-func (cs *connections) heaviest() (heaviest *conn) {
-	now, most := time.Now(), -1.0
-	for c := range cs.open {
-		weight := float64(c.headerBytes) * now.Sub(c.since).Seconds()
-		if c.headerBytes > headerBytesEach && weight > most {
-			heaviest, most = c, weight
-		}
-	}
-	return heaviest
 }

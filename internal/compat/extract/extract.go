@@ -96,7 +96,7 @@ func answer(c *httpio.Call, status int, format *contract.Contract, j wire.Job) e
 	}
 	m := contract.Message{Account: j.Account, Type: "job." + string(j.Status), Subject: j.ID, Data: data}
 	content := format.AppendField(nil, "data", &m)
-	if err := c.KeepAnswer(cap(content)); err != nil {
+	if err := c.KeepAnswer(len(content)); err != nil {
 		return err
 	}
 	c.Write("application/json", status, content)
