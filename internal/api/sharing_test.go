@@ -124,3 +124,31 @@ func TestNoCallersConnectionsLockOthersOut(t *testing.T) {
 		})
 	}
 }
+
+func TestUnfinishedHeadersPastTheirBudgetAreCutOff(t *testing.T) {
+	t.Parallel()
+	const start = "GET /healthz HTTP/1.1\r\nHost: test\r\n"
+	for name, text := range map[string]string{
+		"long":             start + "Long: " + strings.Repeat("a", 60_000),
+		"behind a request": start + "\r\n" + start,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := servertest.Start(t, func(s *servertest.Server) { s.Config.ClientTimeout = time.Hour })
+			modest := s.Account("modest", `{}`)
+			j := modest.Submit(`{}`)
+			stream := follow(t, s, modest, j.ID)
+			closed := make(chan struct{}, 100)
+			for range cap(closed) {
+				c := connect(t, s, text)
+				_ = c.SetDeadline(time.Time{})
+				go func() {
+					_, _ = io.Copy(io.Discard, c)
+					closed <- struct{}{}
+				}()
+			}
+			servertest.Eventually(t, "some to be closed", func() bool { return len(closed) > 30 })
+			modest.Do("POST /v1/jobs/"+j.ID+"/cancel", "", "Cookie", strings.Repeat("a", 60_000)).Want(http.StatusOK)
+			awaitText(t, stream, "canceled")
+		})
+	}
+}

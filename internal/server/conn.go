@@ -36,6 +36,8 @@ type conn struct {
 	// serving is false while a request's headers are awaited, of which so many bytes and lines have come.
 	serving                 atomic.Bool
 	headerRead, headerLines atomic.Int64
+	// deadlinesLeft counts down the read deadlines that are set from the end of one request to the start of the next.
+	deadlinesLeft atomic.Int64
 	usage
 }
 
@@ -100,6 +102,7 @@ func noteState(accepted net.Conn, state http.ConnState) {
 		c.holdHeaders(0)
 		c.headerRead.Store(0)
 		c.headerLines.Store(0)
+		c.deadlinesLeft.Store(2)
 		c.serving.Store(false)
 		c.all.unclaim(c, true)
 	case http.StateClosed:

@@ -21,6 +21,8 @@ type connections struct {
 	unclaimed list.List
 	// headerBytes is held by the open connections, and closingBytes by those whose goroutines have yet to notice that they are closed.
 	headerBytes, closingBytes int
+	// heavy has the open connections whose headers take more than their share of the budget.
+	heavy map[*conn]struct{}
 	// drained is closed when closingBytes is low again. It is nil unless somebody waits for that.
 	drained chan struct{}
 }
@@ -37,7 +39,12 @@ type usage struct {
 }
 
 func newConnections(limit int) *connections {
-	return &connections{limit: limit, maxHeaderBytes: max(minHeaderBytes, limit*headerBytesEach), open: map[*conn]struct{}{}}
+	return &connections{
+		limit:          limit,
+		maxHeaderBytes: max(minHeaderBytes, limit*headerBytesEach),
+		open:           map[*conn]struct{}{},
+		heavy:          map[*conn]struct{}{},
+	}
 }
 
 // add counts a new connection, and returns one that must be closed to make room, or nil. That may be the new one itself.
@@ -100,6 +107,7 @@ func (cs *connections) forget(c *conn) {
 		return
 	}
 	delete(cs.open, c)
+	delete(cs.heavy, c)
 	cs.unlist(c)
 	cs.headerBytes -= c.headerBytes
 	cs.closingBytes += c.headerBytes

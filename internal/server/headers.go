@@ -49,10 +49,11 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// SetReadDeadline notices a request that was sent before the last was answered. net/http lifts the idle
-// deadline when a request begins, and if nothing has been read since the last, this one was in its buffer.
+// SetReadDeadline notices a request that was sent before the last was answered. An idle connection gets one deadline for
+// the wait, and a second when a request begins. If nothing has been read by then, that request was in net/http's buffer.
 func (c *conn) SetReadDeadline(deadline time.Time) error {
-	if deadline.IsZero() && !c.serving.Load() && c.headerRead.CompareAndSwap(0, maxReadAhead) {
+	requestBegins := c.deadlinesLeft.Add(-1) == 0
+	if requestBegins && c.headerRead.CompareAndSwap(0, maxReadAhead) {
 		c.holdHeaders(headerGrowth * maxReadAhead)
 		if c.closed.Err() != nil {
 			panic(http.ErrAbortHandler) // net/http would ignore an error, and parse what it has
@@ -109,6 +110,11 @@ func (cs *connections) setHeaderBytes(c *conn, size int) (surplus []*conn, drain
 	grows := size > max(c.headerBytes, 4*headerBytesEach)
 	cs.headerBytes += size - c.headerBytes
 	c.headerBytes = size
+	if size > headerBytesEach {
+		cs.heavy[c] = struct{}{}
+	} else {
+		delete(cs.heavy, c)
+	}
 	for cs.headerBytes > cs.maxHeaderBytes {
 		heaviest := cs.heaviest()
 		cs.forget(heaviest)
@@ -136,14 +142,10 @@ func (cs *connections) ended(c *conn) {
 	}
 }
 
-// heaviest returns, of the connections with more than their share of the budget, the one that has held the most for longest.
-// There is one whenever the budget is exceeded.
+// heaviest returns the heavy connection that has held the most for longest. There is one whenever the budget is exceeded.
 func (cs *connections) heaviest() (heaviest *conn) {
 	now, most := time.Now(), -1.0
-	for c := range cs.open {
-		if c.headerBytes <= headerBytesEach {
-			continue
-		}
+	for c := range cs.heavy {
 		weight := float64(c.headerBytes) * now.Sub(c.since).Seconds()
 		if weight > most {
 			heaviest, most = c, weight
