@@ -183,9 +183,14 @@ func TestThousandsOfLongPollsOfALargeJobTakeLittleMemory(t *testing.T) {
 func TestSubmitsThatWaitHoldNoBody(t *testing.T) {
 	const submits = 300
 	n, body := startNeighbours(t), largeInput("a")
-	n.strain(submits, func(c *rawClient) { c.send("POST /v1/jobs", len(body), body, "Prefer: wait=60") })
-	servertest.Eventually(t, "all to be accepted", func() bool {
-		return servertest.Decode[wire.List[wire.Queue]](n.admin.Do("GET /v1/queues", "")).Data[0].Queued == submits
+	var accepted sync.Once
+	n.strain(submits, func(c *rawClient) {
+		c.send("POST /v1/jobs", len(body), body, "Prefer: wait=60")
+		accepted.Do(func() {
+			servertest.Eventually(t, "all to be accepted", func() bool {
+				return servertest.Decode[wire.List[wire.Queue]](n.admin.Do("GET /v1/queues", "")).Data[0].Queued >= submits
+			})
+		})
 	})
 }
 

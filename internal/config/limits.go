@@ -26,7 +26,7 @@ type Limits struct {
 	MaxAnswerKept        Size `default:"2KiB" help:"What is kept of it."`
 	MaxConnections       int  `default:"2048" help:"Webhook requests under way to receivers that answer; others get four times as many."`
 	MaxDeliveryHeld      Size `name:"max-delivery-memory" default:"32MiB" help:"Event data held in memory for sending."`
-	MaxRequestsHeld      Size `name:"max-request-memory" default:"128MiB" help:"Large bodies and answers held in memory; one caller gets half."`
+	MaxRequestsHeld      Size `name:"max-request-memory" default:"128MiB" help:"Large bodies and answers, uploads, downloads and waits held in memory; one caller gets half."`
 	MinFreeDisk          Size `default:"1GiB" help:"Room that customers' work leaves on a disk, for events, outcomes and retention; a tenth of the disk at most."`
 	DatabaseSize         Size `default:"200GiB" help:"With --database, the room that its disk has for the rows of all accounts' jobs."`
 }

@@ -89,6 +89,7 @@ func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
 
 // Write answers with content. A client that has gone is no error of the server's.
 func (c *Call) Write(mediaType string, status int, content []byte) {
+	c.EndTurn()
 	header := c.W.Header()
 	header["Content-Type"] = []string{mediaType}
 	if len(content) > 1<<10 { // net/http measures a short answer itself, for less
