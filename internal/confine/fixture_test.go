@@ -31,10 +31,8 @@ func put(t *testing.T, paths ...string) {
 func onEachKernel(t *testing.T, test func(t *testing.T, version abi)) {
 	own, err := kernelABI()
 	check(t, err)
-	for _, version := range []abi{1, 2, 6, own} {
-		if version <= own {
-			t.Run(fmt.Sprint("version ", version), func(t *testing.T) { test(t, version) })
-		}
+	for _, version := range []abi{1, 2, 6, abi(len(configs))} {
+		t.Run(fmt.Sprint("version ", version), func(t *testing.T) { test(t, min(version, own)) })
 	}
 }
 

@@ -3,6 +3,7 @@
 package confine
 
 import (
+	"errors"
 	"os"
 	"unsafe"
 
@@ -55,7 +56,7 @@ func (l listener) pending() bool {
 	fds := []unix.PollFd{{Fd: int32(l.fd), Events: unix.POLLIN}}
 	for {
 		_, err := unix.Poll(fds, 0)
-		if err != unix.EINTR { //nolint:errorlint // Poll returns a bare errno.
+		if !errors.Is(err, unix.EINTR) {
 			return fds[0].Revents&unix.POLLIN != 0
 		}
 	}

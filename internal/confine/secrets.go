@@ -109,7 +109,7 @@ var systemSecrets = sync.OnceValue(func() []string {
 		}
 		info, err := entry.Info()
 		if err != nil || info.Mode()&unix.S_IROTH != 0 {
-			return nil //nolint:nilerr // What has just vanished is no secret.
+			return nil
 		}
 		if unix.Access(path, unix.R_OK) == nil {
 			paths = append(paths, path)

@@ -3,12 +3,14 @@
 package confine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +41,7 @@ var probes = map[string]func(args []string) map[string]error{
 	"signal":   eachThreadOfTheParent(signal),
 	"truncate": truncate,
 	"network":  network,
+	"office":   office,
 	"unix": func(addresses []string) map[string]error {
 		return map[string]error{"path": dial("unix", addresses[0]), "abstract": dial("unix", addresses[1])}
 	},
@@ -74,7 +77,7 @@ func inspect(_, thread int) map[string]error {
 	outcomes["prlimit"] = unix.Prlimit(thread, unix.RLIMIT_CPU, nil, new(unix.Rlimit))
 	// Only a call that is allowed gets as far as finding the address wrong.
 	err := (&notification{pid: uint32(thread)}).read(make([]byte, 1), 0)
-	if err == unix.EFAULT { //nolint:errorlint // It is a bare errno.
+	if errors.Is(err, unix.EFAULT) {
 		outcomes["process_vm_readv"] = nil
 	}
 	return outcomes
@@ -106,6 +109,24 @@ func network(addresses []string) map[string]error {
 	outcomes := map[string]error{"tcp": dial("tcp", addresses[0]), "udp": dial("udp", addresses[1])}
 	_, outcomes["unix"] = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	return outcomes
+}
+
+// office does with a socket what LibreOffice does, which binds it again after it restarts.
+func office(paths []string) map[string]error {
+	serve := func(path string) error {
+		address := unix.RawSockaddrUnix{Family: unix.AF_UNIX}
+		for i, c := range []byte(path) {
+			address.Path[i] = int8(c)
+		}
+		fd, _ := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+		defer unix.Close(fd)
+		err := errorOf(unix.Syscall(unix.SYS_BIND, uintptr(fd), uintptr(unsafe.Pointer(&address)), unix.SizeofSockaddrUnix))
+		if err != nil {
+			return err
+		}
+		return errors.Join(unix.Listen(fd, 1), dial("unix", path))
+	}
+	return map[string]error{"first": serve(paths[0]), "again": serve(paths[0]), "elsewhere": serve(paths[1]), "own": serve(os.Getenv("OWN") + "/s")}
 }
 
 func dial(network, address string) error {
@@ -172,21 +193,29 @@ func TestTheParentCannotBeSignalledThroughAnyThread(t *testing.T) {
 	})
 }
 
-func TestNoThreadStaysConfined(t *testing.T) {
+// mainThreadsFilters returns the line of the process's status that counts them.
+func mainThreadsFilters() string {
+	status, _ := os.ReadFile("/proc/self/status")
+	return regexp.MustCompile(`Seccomp_filters:.*`).FindString(string(status))
+}
+
+var filtersAtTheStart = mainThreadsFilters()
+
+func TestRingbackItselfIsNeverConfined(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), "secret")
 	put(t, secret)
 	b := newBox(t, ownKernel(t), Policy{Secrets: []string{secret}})
+	run := Run{Folder: t.TempDir()}
 	for range 200 {
-		release, err := b.Start(Run{Folder: filepath.Dir(secret) + "/none"}, func() error {
-			if unix.Gettid() == os.Getpid() {
-				t.Error("the main thread was confined")
-			}
-			return nil
-		})
+		release, err := b.Start(run, func() error { return nil })
 		check(t, err)
 		release()
 		_, err = os.ReadFile(secret)
 		check(t, err)
+	}
+	filters := mainThreadsFilters()
+	if filters == "" || filters != filtersAtTheStart {
+		t.Errorf("the main thread has %q, and began with %q", filters, filtersAtTheStart)
 	}
 }
 
@@ -212,6 +241,18 @@ func TestTheNetworkCanBeTurnedOff(t *testing.T) {
 	onEachKernel(t, func(t *testing.T, version abi) {
 		newBox(t, version, Policy{Program: os.Args[0]}).wantProbe("tcp udp unix", "network", addresses...)
 		newBox(t, version, Policy{Program: os.Args[0], NoNetwork: true}).wantProbe("unix", "network", addresses...)
+	})
+}
+
+func TestOnlyLibreOfficesSocketIsBoundInTmp(t *testing.T) {
+	socket := fmt.Sprint("/tmp/OSL_PIPE_confine_test_", os.Getpid())
+	onEachKernel(t, func(t *testing.T, version abi) {
+		b := newBox(t, version, Policy{Program: os.Args[0]})
+		b.wantProbe("again first own", "office", socket, filepath.Join(t.TempDir(), "s"))
+		_, err := os.Lstat(socket)
+		if err == nil {
+			t.Errorf("%s was left behind", socket)
+		}
 	})
 }
 
