@@ -94,7 +94,7 @@ func (b *bench) costlyCompiles(c *crowd) {
 }
 
 // largestRepeats is how many times .{1000} fits in a filter.
-const largestRepeats = 4
+const largestRepeats = 9
 
 func (b *bench) largeFilters(c *crowd) {
 	addBad(c)

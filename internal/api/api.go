@@ -84,12 +84,12 @@ func (a *api) asWorker(r route, serve func(*call) error) func(*call) error {
 	return func(c *call) error {
 		if c.MayBeLarge() || r.gives == anyFile || r.waits && c.Wait() > 0 {
 			if _, err := a.Jobs.Watch(c.Context(), c.Token(), 0); err != nil {
-				return err
+				return c.SlowGuesses(err)
 			}
 			c.Who.Role = wire.RoleWorker
 			c.ClaimConnection()
 		}
-		return serve(c)
+		return c.SlowGuesses(serve(c))
 	}
 }
 

@@ -3,9 +3,11 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/servertest"
 )
@@ -39,6 +41,21 @@ func TestWrongKeysAreLimitedAndRightOnesFromTheSameAddressPass(t *testing.T) {
 	if passed < 50 || passed > 150 {
 		t.Errorf("%d of 300 wrong keys were answered at once, want about 50", passed)
 	}
+}
+
+func TestForgedLeasesAreSlowedAndARealOneStillWorks(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, func(s *servertest.Server) { s.Config.Limits.MaxWrongKeys = 1 })
+	s.Account("acme", `{}`).Submit(`{}`)
+	_, lease := s.Claim()
+	forger, began := s.As("rb_lease_"+strings.Repeat("A", 48)), time.Now()
+	for range 6 {
+		forger.Do("POST /v1/lease/succeed", `{}`).Want(http.StatusConflict)
+	}
+	if time.Since(began) < time.Second {
+		t.Error("six forged leases were answered at once, and the burst is five")
+	}
+	lease.Do("POST /v1/lease/succeed", `{}`).Want(http.StatusOK)
 }
 
 func TestOneAccountsFloodIsLimitedAndNoOtherIs(t *testing.T) {

@@ -21,7 +21,7 @@ func TestAccountsChangeOnlyWhatTheirFlagsName(t *testing.T) {
 	customer.Submit(`{}`)
 	s.Work("out", `{"units":7}`)
 
-	wantMatch(t, operator.ok("accounts", "list"), `^ID +CONTRACT +QUOTA .*\nacme +standard +1/10/month +5 +- +false +Acme\\u202e Inc\n$`)
+	wantMatch(t, operator.ok("accounts", "list"), `^ID +CONTRACT +QUOTA .*\nacme +standard +1/10/month +5 +- +\S+KiB +false +Acme\\u202e Inc\n$`)
 	if a := decode[wire.Account](t, customer.ok("accounts", "show", "--json")); a.Name != "Acme\u202e Inc" || customer.ok("accounts", "secret") != secret {
 		t.Errorf("the account is %+v", a)
 	}

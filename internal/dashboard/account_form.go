@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/wire"
@@ -59,6 +60,7 @@ func (d *dashboard) putAccount(r *request, id, presentContract string) error {
 		Name: wire.Set(f.Get("name")), Contract: wire.Field[string]{Value: f.Get("contract"), Given: f.Get("contract") != presentContract},
 		Quota: wire.Set[*wire.Quota](nil), Disabled: wire.Set(f.checked("disabled")),
 		MaxUnfinished: wire.Set(f.whole("max_unfinished")), MaxRunning: wire.Set(f.whole("max_running")),
+		MaxStoredBytes: wire.Set(f.size("max_stored_bytes")),
 	}
 	if jobs := f.whole("quota.jobs"); jobs != nil {
 		c.Quota.Value = &wire.Quota{Jobs: *jobs, Period: wire.Period(f.Get("quota.period"))}
@@ -74,6 +76,9 @@ func (f *form) fillAccount(a wire.Account) {
 	f.values.Set("name", a.Name)
 	f.values.Set("contract", a.Contract)
 	f.setChecked("disabled", a.Disabled)
+	if a.MaxStoredBytes != nil {
+		f.values.Set("max_stored_bytes", exactSize(*a.MaxStoredBytes))
+	}
 	limits := map[string]*int64{"max_unfinished": a.MaxUnfinished, "max_running": a.MaxRunning}
 	if a.Quota != nil {
 		limits["quota.jobs"] = &a.Quota.Jobs
@@ -84,4 +89,13 @@ func (f *form) fillAccount(a wire.Account) {
 			f.values.Set(name, strconv.FormatInt(*limit, 10))
 		}
 	}
+}
+
+// exactSize uses a unit only where that loses nothing, so that saving the form does not round the limit.
+func exactSize(bytes int64) string {
+	var read config.Size
+	if read.UnmarshalText([]byte(size(bytes))) == nil && int64(read) == bytes {
+		return size(bytes)
+	}
+	return strconv.FormatInt(bytes, 10)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -54,6 +55,18 @@ func (f *form) whole(name string) *int64 {
 		f.refuse(name, "must be a whole number")
 	}
 	return &n
+}
+
+// size reads a field such as "10 GiB", and returns nil if it is empty.
+func (f *form) size(name string) *int64 {
+	if f.Get(name) == "" {
+		return nil
+	}
+	var bytes config.Size
+	if bytes.UnmarshalText([]byte(f.Get(name))) != nil {
+		f.refuse(name, "must be a size, such as 10 GiB")
+	}
+	return new(int64(bytes))
 }
 
 func (f *form) number(name string) float64 {

@@ -28,6 +28,7 @@ func TestFormsKeepWhatWasTypedAndMarkTheWrongField(t *testing.T) {
 		{"/new-account", "id=a+b&name=kept", "id"},
 		{"/accounts/{id}/edit", "name=kept&quota.jobs=many", "quota.jobs"},
 		{"/accounts/{id}/edit", "name=kept&max_running=-1", "max_running"},
+		{"/accounts/{id}/edit", "name=kept&max_stored_bytes=much", "max_stored_bytes"},
 		{"/accounts/{id}/delete", "confirm=kept", "confirm"},
 		{"/keys", "role=worker&name=kept&expires_at=2020-01-01T00:00", "expires_at"},
 		{"/keys", "role=account&account=nobody&name=kept", "account"},
@@ -42,10 +43,9 @@ func TestFormsKeepWhatWasTypedAndMarkTheWrongField(t *testing.T) {
 func TestSavingAFormUnchangedChangesNothing(t *testing.T) {
 	t.Parallel()
 	s, receiver := servertest.Start(t), servertest.NewReceiver(t)
-	acme := s.Account("acme", `{"name":"Acme","contract":"svix","quota":{"jobs":0,"period":"day"},"max_running":2,"max_unfinished":0}`)
+	acme := s.Account("acme", `{"name":"Acme","contract":"svix","quota":{"jobs":0,"period":"day"},"max_running":2,"max_unfinished":0,"max_stored_bytes":1234567}`)
 	e := addEndpoint(acme, `{"url":"`+strings.Replace(receiver.URL, "//", "//me:pw@", 1)+`?a=1&b=2","types":["job.failed","invoice.*"],
 		"filter":"true ||\n false","headers":{"X-A":"1: one","X-B":"2"},"rate_limit":2.5,"ordered":true,"contract":"standard"}`)
-	account := s.Do("GET /v1/accounts/acme", "").Body
 
 	b := newBrowser(t)
 	b.open(s.URL() + "/dashboard/endpoints/" + e.ID + "/edit")
@@ -67,9 +67,11 @@ func TestSavingAFormUnchangedChangesNothing(t *testing.T) {
 		t.Errorf("the masked values have become %v", got)
 	}
 
+	account := s.Do("GET /v1/accounts/acme", "").Body
 	b.open(s.URL() + "/dashboard/accounts/acme/edit")
 	b.click("Save")
 	b.see("The account was saved")
+	b.see("of 1.2 MiB")
 	if saved := s.Do("GET /v1/accounts/acme", "").Body; string(saved) != string(account) {
 		t.Errorf("the account was %s and is %s", account, saved)
 	}

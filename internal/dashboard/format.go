@@ -9,9 +9,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/ringback-dev/ringback/internal/config"
 )
 
 func count(n int64) string { return humanize.Comma(n) }
+
+func size(bytes int64) string { return config.Size(bytes).String() }
 
 func plural(n int64, one, many string) string {
 	if n == 1 {

@@ -24,7 +24,7 @@ var templateFiles embed.FS
 func (d *dashboard) lazyTemplates() map[string]func() (*template.Template, error) {
 	funcs := template.FuncMap{
 		"root": func() string { return d.root }, "asset": d.assetURL, "options": options, "join": strings.Join,
-		"count": count, "plural": plural, "percent": percent, "duration": duration, "millis": millis, "seconds": seconds,
+		"count": count, "size": size, "plural": plural, "percent": percent, "duration": duration, "millis": millis, "seconds": seconds,
 		"wait": wait, "outOf100": outOf100, "short": short, "label": label, "sentence": sentence, "status": statusLine, "json": highlight,
 	}
 	pages, _ := fs.Glob(templateFiles, "templates/*.html") // the pattern is well formed

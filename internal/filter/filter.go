@@ -64,10 +64,11 @@ func New() *Engine {
 	}
 }
 
-// Check tells a customer what is wrong with a filter that is about to be saved. It waits for the account's turn.
+// Check tells a customer what is wrong with a filter that is about to be saved. An account's checks take
+// turns apart from its running filters, or it would have to wait for an endless filter before it could replace it.
 func (e *Engine) Check(ctx context.Context, account, source string) error {
 	var p *program
-	err := e.scheduler.run(ctx, account, 0, func(m *meter) {
+	err := e.scheduler.run(ctx, account+" checks", 0, func(m *meter) {
 		p = e.program(m, account, source)
 	})
 	switch {

@@ -34,11 +34,26 @@ func (c *Call) Admit(authentication error) error {
 			return nil
 		}
 	}
+	c.holdBack()
+	return refusal
+}
+
+// SlowGuesses counts the refusal of a lease as a wrong key, and delays it once the address has sent too many.
+// The status stays, since a worker whose lease was lost must learn that even behind a guesser's proxy.
+func (c *Call) SlowGuesses(err error) error {
+	wrong := problem.Is(err, http.StatusUnauthorized) || problem.Is(err, http.StatusConflict)
+	if wrong && !c.router.wrongKeys.Take(network(c.RemoteAddr)) {
+		c.ReleaseMemory()
+		c.holdBack()
+	}
+	return err
+}
+
+func (c *Call) holdBack() {
 	select {
 	case <-time.After(holdBack + rand.N(holdBack)):
 	case <-c.Context().Done():
 	}
-	return refusal
 }
 
 // network returns an IPv4 address, or the /64 of an IPv6 one, which one host may have all of.

@@ -55,7 +55,8 @@ func TestMetricsFollowTheWorkAndNameNoCustomer(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, name := range regexp.MustCompile(`\bringback_\w+`).FindAllString(string(text), -1) {
-			if !strings.Contains(scrape, "\n"+name) {
+			onlyWithNATS := name == "ringback_nats_up"
+			if !onlyWithNATS && !strings.Contains(scrape, "\n"+name) {
 				t.Errorf("%s names %s, which is no metric", path, name)
 			}
 		}
