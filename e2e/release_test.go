@@ -44,6 +44,8 @@ func TestInstalledFromARelease(t *testing.T) {
 		if out := shell(t, root, "systemd-analyze verify --man=no --recursive-errors=no ./ringback.service 2>&1"); strings.Contains(out, "ringback") {
 			t.Error(out)
 		}
+		// By default systemd gives up after five starts, which a database that is late at boot uses in a second.
+		wantAll(t, unit, "\nStartLimitIntervalSec=0\n", "\nRestartSec=2\n")
 		_, command, _ := strings.Cut(unit, "ExecStart=")
 		command, _, _ = strings.Cut(command, "\n")
 		service := startProgram(t, root, "sh", "RINGBACK_LISTEN=127.0.0.1:0", "RINGBACK_DATA=var/lib/ringback", "-c", "exec "+command)

@@ -109,7 +109,12 @@ func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) (err err
 	if err != nil {
 		return err
 	}
-	if err := CheckSecret("secret", secrets.Current, signs); err != nil {
+	if c.Secret.Given && !s.hasSecret(a, secrets.Current) {
+		err = CheckNewSecret(secrets.Current, signs)
+	} else {
+		err = CheckSecret("secret", secrets.Current, signs)
+	}
+	if err != nil {
 		return err
 	}
 	a.Secrets, err = seal.Value(s.box, secrets)

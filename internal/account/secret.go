@@ -47,6 +47,14 @@ func CheckSecret(field, secret string, c *contract.Contract) error {
 	return nil
 }
 
+// CheckNewSecret is [CheckSecret] for a secret that an account or an endpoint does not have yet.
+func CheckNewSecret(secret string, c *contract.Contract) error {
+	if err := c.CheckNewText(secret); err != nil {
+		return problem.Invalid("secret", "%v", err)
+	}
+	return CheckSecret("secret", secret, c)
+}
+
 // NewSecret returns the secret that a request gives, or makes one for its algorithm.
 func NewSecret(given, algorithm string) (string, error) {
 	switch algorithm {
@@ -81,7 +89,7 @@ func (s Secrets) Rotate(r wire.Rotation, c *contract.Contract, now store.Instant
 	if grace > 0 && c.SignsWithPrevious {
 		rotated.Previous, rotated.PreviousUntil = s.Current, now.Add(grace)
 	}
-	return rotated, CheckSecret("secret", secret, c)
+	return rotated, CheckNewSecret(secret, c)
 }
 
 // View returns the secret as the API shows it.
@@ -117,6 +125,11 @@ func publicKey(secret string, c *contract.Contract) string {
 // Secrets opens an account's signing secrets.
 func (s *Service) Secrets(a *store.Account) (Secrets, error) {
 	return seal.Open[Secrets](s.box, a.Secrets)
+}
+
+func (s *Service) hasSecret(a *store.Account, secret string) bool {
+	secrets, err := s.Secrets(a)
+	return err == nil && secrets.Current == secret
 }
 
 func (s *Service) findSecrets(ctx context.Context, who Caller, id string) (Secrets, *contract.Contract, error) {

@@ -30,6 +30,7 @@ type route struct {
 	access                    access
 	// waits and once say that it takes Prefer: wait and Idempotency-Key.
 	waits, once bool
+	needsBody   bool
 
 	section             string
 	query, body, answer reflect.Type
@@ -109,9 +110,12 @@ func handle[In, Out any](a *api, r route, serve func(*call, In) (Out, error)) {
 	}
 	a.raw(r, func(c *call) (err error) {
 		var in In
-		if r.query != nil {
+		switch {
+		case r.query != nil:
 			err = httpio.ReadQuery(c, &in)
-		} else if r.body != nil {
+		case r.needsBody:
+			err = httpio.RequireJSON(c, &in, c.DataLimit(2), httpio.Strict)
+		case r.body != nil:
 			err = httpio.ReadJSON(c, &in, c.DataLimit(2), httpio.Strict)
 		}
 		if err != nil {
@@ -148,5 +152,6 @@ func declare(method, path, id, summary string) route {
 func (r route) answering(status int) route { r.status = status; return r }
 func (r route) waiting() route             { r.waits = true; return r }
 func (r route) idempotent() route          { r.once = true; return r }
+func (r route) needingBody() route         { r.needsBody = true; return r }
 func (r route) by(a access) route          { r.access = a; return r }
 func (r route) giving(media string) route  { r.gives = media; return r }

@@ -17,7 +17,7 @@ func (a *api) deliveries() {
 	handle(a, post("/v1/deliveries/{id}/replay", "replayDelivery", "Send a delivery again now").answering(http.StatusAccepted), func(c *call, _ none) (wire.Delivery, error) {
 		return a.Delivery.Replay(c.Context(), c.Who, c.ID())
 	})
-	handle(a, post("/v1/deliveries/replay", "replayDeliveries", "Replay all that match; since is required, and status is abandoned by default").answering(http.StatusAccepted).idempotent(),
+	handle(a, post("/v1/deliveries/replay", "replayDeliveries", "Replay all that match; since is required, and status is abandoned by default").needingBody().answering(http.StatusAccepted).idempotent(),
 		func(c *call, b wire.BulkReplay) (wire.Replay, error) {
 			b.Account = c.Account(b.Account)
 			return a.Delivery.ReplayAll(c.Context(), c.Who, b, c.IdempotencyKey())

@@ -11,7 +11,7 @@ func (a *api) endpoints() {
 	change := func(c *call, change wire.EndpointChange) (wire.Endpoint, error) {
 		return a.Delivery.ChangeEndpoint(c.Context(), c.Who, c.ID(), change)
 	}
-	handle(a, post("/v1/endpoints", "createEndpoint", "Add an endpoint").answering(http.StatusCreated).idempotent(), func(c *call, n wire.NewEndpoint) (wire.Endpoint, error) {
+	handle(a, post("/v1/endpoints", "createEndpoint", "Add an endpoint").needingBody().answering(http.StatusCreated).idempotent(), func(c *call, n wire.NewEndpoint) (wire.Endpoint, error) {
 		n.Account = c.Account(n.Account)
 		return a.Delivery.CreateEndpoint(c.Context(), c.Who, n, c.IdempotencyKey())
 	})
@@ -34,7 +34,7 @@ func (a *api) endpoints() {
 	handle(a, post("/v1/endpoints/{id}/test", "testEndpoint", "Send an endpoint a sample event").answering(http.StatusAccepted).idempotent(), func(c *call, t wire.TestEvent) (wire.Published, error) {
 		return a.Delivery.TestEndpoint(c.Context(), c.Who, c.ID(), t, c.IdempotencyKey())
 	})
-	handle(a, post("/v1/endpoints/{id}/recover", "recoverEndpoint", "Send an endpoint what it has missed since a time").answering(http.StatusAccepted).idempotent(), func(c *call, r wire.Recovery) (wire.Replay, error) {
+	handle(a, post("/v1/endpoints/{id}/recover", "recoverEndpoint", "Send an endpoint what it has missed since a time").needingBody().answering(http.StatusAccepted).idempotent(), func(c *call, r wire.Recovery) (wire.Replay, error) {
 		return a.Delivery.Recover(c.Context(), c.Who, c.ID(), r, c.IdempotencyKey())
 	})
 	handle(a, get("/v1/endpoints/{id}/secret", "getEndpointSecret", "Get the secret that signs for an endpoint"), func(c *call, _ none) (wire.Secret, error) {

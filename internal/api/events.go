@@ -13,7 +13,7 @@ import (
 
 func (a *api) events() {
 	a.section = "Events"
-	handle(a, post("/v1/events", "publishEvent", "Publish an event").answering(http.StatusAccepted).idempotent(), func(c *call, e wire.NewEvent) (wire.Published, error) {
+	handle(a, post("/v1/events", "publishEvent", "Publish an event").needingBody().answering(http.StatusAccepted).idempotent(), func(c *call, e wire.NewEvent) (wire.Published, error) {
 		e.Account = c.Account(e.Account)
 		return a.Delivery.Publish(c.Context(), c.Who, e, c.IdempotencyKey())
 	})
@@ -47,7 +47,7 @@ func (a *api) publishBatch() func(*call) error {
 	}))
 	return func(c *call) error {
 		var batch wire.Batch
-		if err := httpio.ReadJSON(c, &batch, httpio.Limit{Size: limits.MaxBatchSize, Flag: "--max-batch-size"}, counting); err != nil {
+		if err := httpio.RequireJSON(c, &batch, httpio.Limit{Size: limits.MaxBatchSize, Flag: "--max-batch-size"}, counting); err != nil {
 			return err
 		}
 		for i := range batch.Events {

@@ -111,10 +111,11 @@ func TestANULIsKeptOrRefusedAndHarmsNoOtherRequest(t *testing.T) {
 	}
 }
 
-func TestAPastedURLOrKeyIsTrimmedAndASecretIsNot(t *testing.T) {
+func TestAPastedURLOrKeyIsTrimmedAndAStoredSecretIsNot(t *testing.T) {
 	t.Parallel()
 	s, r := servertest.Start(t), servertest.NewReceiver(t)
-	const secret = " as given\n"
+	secret := webhook.NewSecret() + "\n" // which base64 ignores, and a text secret does not
+	s.Account("acme", fmt.Sprintf(`{"secret":%q}`, secret))
 	acme := s.Account("acme", fmt.Sprintf(`{"contract":"extract","secret":%q}`, secret))
 	pasted := acme.As("  " + acme.Key + " \t")
 	url := fmt.Sprintf("%q", " "+r.URL+"/h \r\n")

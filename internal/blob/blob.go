@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/ringback-dev/ringback/internal/config"
 )
 
 // Store holds files, each written once under a key that Ringback made.
@@ -47,16 +49,16 @@ const (
 // DefaultFolder is the name of the store in the data folder.
 const DefaultFolder = "files"
 
-// Open opens the store at a file:// or s3:// URL, or if that is empty in the data folder.
-func Open(location, dataDir string) (Store, error) {
-	u, err := url.Parse(location)
+// Open opens the store at the URL in Blobs, or if that is empty in the data folder.
+func Open(places config.Places) (Store, error) {
+	u, err := url.Parse(places.Blobs)
 	switch {
 	case err != nil:
 		return nil, err
 	case u.Scheme == "s3":
-		return openBucket(u, dataDir)
-	case location == "":
-		return openFolder(filepath.Join(dataDir, DefaultFolder))
+		return openBucket(u, places)
+	case places.Blobs == "":
+		return openFolder(filepath.Join(places.Data, DefaultFolder))
 	}
 	return openFolder(filepath.FromSlash(u.Host + u.Path))
 }

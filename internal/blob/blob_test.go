@@ -12,13 +12,14 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/throwaway"
 )
 
 func onEachStore(t *testing.T, test func(*testing.T, Store)) {
 	for name, location := range map[string]func(testing.TB) string{"folder": func(testing.TB) string { return "" }, "S3": throwaway.Bucket} {
 		t.Run(name, func(t *testing.T) {
-			s, err := Open(location(t), t.TempDir())
+			s, err := Open(config.Places{Blobs: location(t), Data: t.TempDir()})
 			if err != nil {
 				t.Fatal(err)
 			}

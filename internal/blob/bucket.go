@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
-	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/ringback-dev/ringback/internal/problem"
 )
@@ -25,29 +22,6 @@ type bucket struct {
 	name, prefix string
 	// spool is the folder where a file waits until it is whole.
 	spool string
-}
-
-func openBucket(u *url.URL, spool string) (Store, error) {
-	address := cmp.Or(u.Query().Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com")
-	endpoint, err := url.Parse(address)
-	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
-		return nil, errors.New("the S3 endpoint must be a URL such as https://s3.example.com")
-	}
-	o := &minio.Options{
-		Creds:  credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}}),
-		Region: cmp.Or(u.Query().Get("region"), os.Getenv("AWS_REGION")), Secure: endpoint.Scheme == "https", MaxRetries: 3,
-	}
-	if secret, given := u.User.Password(); given {
-		o.Creds = credentials.NewStaticV4(u.User.Username(), secret, "")
-	}
-	transport, err := minio.DefaultTransport(o.Secure)
-	if err != nil {
-		return nil, err
-	}
-	transport.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
-	transport.MaxIdleConnsPerHost, o.Transport = transport.MaxIdleConns, transport
-	client, err := minio.New(endpoint.Host, o)
-	return &bucket{client, u.Host, strings.TrimLeft(strings.Trim(u.Path, "/")+"/", "/"), spool}, err
 }
 
 // Put goes by way of the disk. A stream of unknown length would take
@@ -72,8 +46,13 @@ func (b *bucket) put(ctx context.Context, name string, r *io.SectionReader) erro
 	const slowestRate, singlePut = 256 << 10, 1 << 30
 	ctx, cancel := context.WithTimeout(ctx, patience+time.Duration(r.Size()/slowestRate)*time.Second)
 	defer cancel()
-	// One request leaves no parts behind if it is cut off.
-	_, err := b.client.PutObject(ctx, b.name, b.prefix+name, r, r.Size(), minio.PutObjectOptions{DisableMultipart: r.Size() <= singlePut})
+	options := minio.PutObjectOptions{
+		// One request leaves no parts behind if it is cut off.
+		DisableMultipart: r.Size() <= singlePut,
+		// A bucket with Object Lock refuses an upload without a checksum, and this one every service knows.
+		SendContentMd5: true,
+	}
+	_, err := b.client.PutObject(ctx, b.name, b.prefix+name, r, r.Size(), options)
 	return b.explain(err)
 }
 
@@ -94,7 +73,11 @@ func (b *bucket) Get(ctx context.Context, key string) (io.ReadSeekCloser, error)
 func (b *bucket) Delete(key string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return b.explain(b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{}))
+	err := b.explain(b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{}))
+	if errors.Is(err, fs.ErrNotExist) { // as Google's service answers, where Amazon's says that it is done
+		return nil
+	}
+	return err
 }
 
 func (b *bucket) Walk(ctx context.Context, before time.Time, visit func(keys []string) error) error {
@@ -145,6 +128,8 @@ func (b *bucket) explain(err error) error {
 		return nil
 	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
 		return fs.ErrNotExist
+	case errors.Is(err, fs.ErrNotExist):
+		err = errors.New(err.Error()) // a file of credentials is missing, and that must not pass for a missing object
 	}
 	return fmt.Errorf("%w: %s: %w", problem.ErrUnavailable, b, err)
 }

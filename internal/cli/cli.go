@@ -9,6 +9,7 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -25,6 +26,9 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 )
+
+// usageError is a mistake in the settings that only the command itself can see.
+type usageError struct{ error }
 
 type commands struct {
 	Dev      devCmd      `cmd:"" group:"Run" example:"ringback dev -- pdftotext {input} {output}" help:"Try Ringback: run a server, a worker and a receiver, and show a job's webhooks."`
@@ -78,7 +82,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return complain(stderr, exitUsage, err)
 	}
 	parsed.BindTo(ctx, (*context.Context)(nil))
-	if err := parsed.Run(console{stdin, stdout, stderr}, given); err != nil {
+	err = parsed.Run(console{stdin, stdout, stderr}, given)
+	if _, isUsage := errors.AsType[usageError](err); isUsage {
+		return complain(stderr, exitUsage, err)
+	}
+	if err != nil {
 		return complain(stderr, exitFailure, explain(ctx, parsed, err))
 	}
 	return 0
@@ -92,6 +100,7 @@ func newParser(c *commands, options ...kong.Option) *kong.Kong {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Help(helpWithExample),
 		kong.TypeMapper(reflect.TypeFor[string](), kong.MapperFunc(verbatim)),
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(duration)),
 		kong.PostBuild(dropDataDefault),
 	)...)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type contractsFlag struct {
 
 // find takes a contract's name or the path of its file. With neither it returns all.
 func (f contractsFlag) find(name string) ([]*contract.Contract, error) {
-	if strings.HasSuffix(name, ".toml") {
+	if _, isFile := contract.NameOfFile(name); isFile {
 		c, err := contract.LoadFile(name)
 		return []*contract.Contract{c}, err
 	}
@@ -172,7 +171,7 @@ func (f contractsFlag) findOwn(path string) ([]*contract.Contract, error) {
 	}
 	all, err := contractsFlag{path}.find("")
 	all = slices.DeleteFunc(all, func(c *contract.Contract) bool {
-		_, err := os.Stat(filepath.Join(path, c.Name+".toml"))
+		_, err := os.Stat(contract.FileIn(path, c.Name))
 		return err != nil
 	})
 	if len(all) == 0 {

@@ -16,10 +16,11 @@ type copyCmd struct {
 	FromBlobs string `placeholder:"URL" help:"Where its job files are, if not in that folder."`
 	Database  string `placeholder:"URL" help:"The postgres:// URL of a database that Ringback has not used."`
 	Blobs     string `placeholder:"URL" help:"The s3:// or file:// URL to copy the job files to. Without it they stay where they are."`
+	CAFile    string `name:"ca-file" placeholder:"FILE" help:"Extra trusted roots, for S3."`
 }
 
 func (c *copyCmd) Run(ctx context.Context, con console) error {
-	from, to := config.Places{Data: c.Data, Blobs: c.FromBlobs}, config.Places{Data: c.Data, Database: c.Database, Blobs: c.Blobs}
+	from, to := config.Places{Data: c.Data, Blobs: c.FromBlobs, CAFile: c.CAFile}, config.Places{Data: c.Data, Database: c.Database, Blobs: c.Blobs}
 	if err := cmp.Or(from.Check(), to.Check()); err != nil {
 		return err
 	}

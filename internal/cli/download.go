@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ringback-dev/ringback/internal/filename"
 )
 
 // destination is where outputs go. With no path they are not fetched.
@@ -69,7 +71,7 @@ func safeName(name string) string {
 
 // saveInto overwrites nothing: two outputs may share a name, with each other or with an input.
 func saveInto(folder, name string, content io.Reader) (string, error) {
-	extension := filepath.Ext(name)
+	extension := filename.Extension(name)
 	for n, path := 2, filepath.Join(folder, name); ; n++ {
 		if err := create(path, content); !errors.Is(err, fs.ErrExist) {
 			return path, err

@@ -40,8 +40,8 @@ func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 	if cfg.Queues[config.DefaultQueue], err = c.over(cfg.Queues[config.DefaultQueue]); err != nil {
 		return cfg, err
 	}
-	if err := cfg.Validate(); err != nil {
-		return cfg, err
+	if err := cfg.Check(); err != nil {
+		return cfg, usageError{err}
 	}
 	cfg.Secrets = append(cfg.SecretPaths(), given.secretPaths(c.Config)...)
 	return cfg, worker.CheckConfinement(cfg.Queues, cfg.Confinement)

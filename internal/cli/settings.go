@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -51,10 +50,8 @@ func applySettings(parsed *kong.Context) (settings, error) {
 	flags, path := map[string]*kong.Flag{}, ""
 	for _, flag := range settingsOf(parsed.Selected()) {
 		flags[flag.Name] = flag
-		if value := os.Getenv(variable(flag.Name)); value != "" {
-			if err := s.set(flag, fromVariable, value); err != nil {
-				return s, fmt.Errorf("%s: %w", variable(flag.Name), err)
-			}
+		if err := s.setFromVariable(flag); err != nil {
+			return s, fmt.Errorf("%s: %w", variable(flag.Name), err)
 		}
 		if flag.Name == "config" {
 			path = flag.Target.String()
@@ -88,6 +85,17 @@ func applySettings(parsed *kong.Context) (settings, error) {
 	return s, nil
 }
 
+func (s settings) setFromVariable(flag *kong.Flag) error {
+	if s.sources[flag.Name] == fromFlag {
+		return nil
+	}
+	value, err := readVariable(flag.Name)
+	if value == "" {
+		return err
+	}
+	return s.set(flag, fromVariable, value)
+}
+
 // set gives flag its values unless a higher source has.
 func (s settings) set(flag *kong.Flag, from source, values ...string) error {
 	if s.sources[flag.Name] > from {
@@ -113,10 +121,6 @@ func settingsOf(command *kong.Node) (flags []*kong.Flag) {
 		flags = append(flags, command.Flags...)
 	}
 	return slices.DeleteFunc(append(flags, command.Flags...), func(f *kong.Flag) bool { return command.Tag.Has("tool") && !f.Tag.Has("setting") })
-}
-
-func variable(flag string) string {
-	return "RINGBACK_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
 // fileKeys returns the flags of all commands that read a config file.

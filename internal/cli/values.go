@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/wire"
@@ -20,6 +21,20 @@ func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
 		target.SetString(fmt.Sprint(token.Value))
 	}
 	return err
+}
+
+// duration reads a length of time. Kong's own way knows no days.
+func duration(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("duration")
+	if err != nil {
+		return err
+	}
+	parsed, err := str2duration.ParseDuration(fmt.Sprint(token.Value))
+	if err != nil {
+		return fmt.Errorf("%q is not a duration such as 90s, 1h30m or 7d", token.Value)
+	}
+	target.SetInt(int64(parsed))
+	return nil
 }
 
 // count is a whole number from 1.
@@ -43,10 +58,7 @@ func (p *past) UnmarshalText(text []byte) error   { return parseTime((*wire.Time
 func (f *future) UnmarshalText(text []byte) error { return parseTime((*wire.Time)(f), string(text), 1) }
 
 func parseTime(t *wire.Time, text string, direction int) error {
-	distance, err := time.ParseDuration(text)
-	if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
-		distance, err = time.Duration(days)*24*time.Hour, nil
-	}
+	distance, err := str2duration.ParseDuration(text)
 	if err == nil {
 		*t = wire.At(time.Now().Add(time.Duration(direction) * distance))
 	} else if t.UnmarshalText([]byte(text)) != nil {

@@ -27,7 +27,6 @@ type Server struct {
 
 	AllowNetwork []string      `placeholder:"CIDR" help:"A network that webhooks and downloads may reach, by plain HTTP too. Repeatable."`
 	AllowHTTP    bool          `name:"allow-http" help:"Allow plain HTTP to public addresses."`
-	CAFile       string        `name:"ca-file" placeholder:"FILE" help:"Extra trusted roots for outbound requests."`
 	Proxy        string        `placeholder:"URL" help:"Proxy for outbound requests."`
 	Contracts    string        `placeholder:"DIR" help:"Folder of your own contracts."`
 	DisableAfter time.Duration `default:"120h" help:"Disable an endpoint after this long with nothing but failures."`
@@ -57,6 +56,7 @@ type Places struct {
 	Data     string `default:"./ringback-data" placeholder:"DIR" help:"Folder of the SQLite database, job files and generated keys."`
 	Database string `placeholder:"URL" help:"A postgres:// URL, in place of SQLite. Any number of nodes may share it."`
 	Blobs    string `placeholder:"URL" help:"Where job files go, as a file:// or s3:// URL; in --data by default."`
+	CAFile   string `name:"ca-file" placeholder:"FILE" help:"Extra trusted roots, for outbound requests and S3."`
 }
 
 // FilesDir returns the folder of the job files, or "" if they are in S3.

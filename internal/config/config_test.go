@@ -39,7 +39,7 @@ func TestValidateNamesTheMistake(t *testing.T) {
 	} {
 		s := Default()
 		change(&s)
-		if err := s.Validate(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if err := s.Check(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want an error about %s that holds no secret", err, want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestEveryLimitMustBePositive(t *testing.T) {
 	for field := range reflect.TypeFor[Limits]().Fields() {
 		s := Default()
 		reflect.ValueOf(&s.Limits).Elem().FieldByIndex(field.Index).SetInt(0)
-		if s.Validate() == nil {
+		if s.Check() == nil {
 			t.Errorf("%s may be 0", field.Name)
 		}
 	}
@@ -58,7 +58,7 @@ func TestEveryLimitMustBePositive(t *testing.T) {
 func TestValidateTrimsWhatWasPasted(t *testing.T) {
 	s, key := Default(), strings.Repeat("k", 24)
 	s.AdminKey, s.PublicURL, s.AllowNetwork = " "+key+"\r\n", "https://api.example.com/ ", []string{" 10.1.2.3/8", "::1"}
-	if err := s.Validate(); err != nil || s.AdminKey != key || s.PublicURL != "https://api.example.com" {
+	if err := s.Check(); err != nil || s.AdminKey != key || s.PublicURL != "https://api.example.com" {
 		t.Errorf("got %q, %q, %v", s.AdminKey, s.PublicURL, err)
 	}
 	if n, _ := s.Networks(); len(n) != 2 || n[0].String() != "10.0.0.0/8" || n[1].String() != "::1/128" {

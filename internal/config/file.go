@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/ringback-dev/ringback/internal/textfile"
 )
@@ -68,7 +68,7 @@ func ReadFile(path string) (File, error) {
 	file, err := parseFile(text)
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := at.Position()
-		return File{}, fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(at.Error(), "toml: "))
+		return File{}, fmt.Errorf("%s, line %d: %s", path, line, textfile.TOMLCause(at, text))
 	} else if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -153,7 +153,7 @@ func parseQueue(table map[string]any) (Queue, error) {
 	q := Queue{Command: t.Command, Workers: t.Workers, Runs: t.Runs, Env: t.Env, Read: t.Read, Write: t.Write, NoNetwork: !t.Network}
 	if t.Timeout != "" {
 		var err error
-		if q.Timeout, err = time.ParseDuration(t.Timeout); err != nil {
+		if q.Timeout, err = str2duration.ParseDuration(t.Timeout); err != nil {
 			return Queue{}, fmt.Errorf("timeout: write it as in %s", queueForms["timeout"])
 		}
 	}

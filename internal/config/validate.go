@@ -34,9 +34,9 @@ func Default() Server {
 	return s
 }
 
-// Validate returns the first mistake in the settings, named by its flag. It
-// also trims the white space that comes along with a pasted key or URL.
-func (s *Server) Validate() error {
+// Check returns the first mistake in the settings, named by its flag. It also trims the white space that comes along
+// with a pasted key or URL. Kong would call a method named Validate itself, before the variables and the file apply.
+func (s *Server) Check() error {
 	for _, pasted := range []*string{&s.AdminKey, &s.EncryptionKey, &s.OTLPEndpoint, &s.NATS.URL, &s.PublicURL, &s.Proxy} {
 		*pasted = strings.TrimSpace(*pasted)
 	}
@@ -48,7 +48,7 @@ func (s *Server) Validate() error {
 		checkURL("public-url", s.PublicURL, "https://api.example.com"),
 		checkURL("proxy", s.Proxy, "http://proxy.example.com:3128"),
 		checkURL("otlp-endpoint", s.OTLPEndpoint, "http://127.0.0.1:4318"),
-		s.Check(),
+		s.Places.Check(),
 		s.validateEncryptionKey(),
 		s.NATS.validate(),
 		networksErr,
@@ -73,6 +73,9 @@ func (s *Server) Networks() ([]netip.Prefix, error) {
 	var networks []netip.Prefix
 	for _, text := range s.AllowNetwork {
 		text = strings.TrimSpace(text)
+		if text == "" {
+			continue
+		}
 		network, err := netip.ParsePrefix(text)
 		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
 			network, err = addr.Prefix(addr.BitLen())
@@ -95,7 +98,7 @@ func (s *Server) validateListener() error {
 	return nil
 }
 
-// Check is [Server.Validate] for these settings alone.
+// Check is [Server.Check] for these settings alone.
 func (s *Places) Check() error {
 	for _, pasted := range []*string{&s.Database, &s.Blobs} {
 		*pasted = strings.TrimSpace(*pasted)

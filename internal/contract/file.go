@@ -12,13 +12,34 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+const extension = ".toml"
+
+// NameOfFile returns the contract that a file holds, if its name ends in .toml in any case.
+func NameOfFile(file string) (name string, ok bool) {
+	if !strings.EqualFold(filepath.Ext(file), extension) {
+		return file, false
+	}
+	return file[:len(file)-len(extension)], true
+}
+
+// FileIn returns the path of a contract's file in a folder, or the path that it would have.
+func FileIn(dir, name string) string {
+	entries, _ := os.ReadDir(dir) // opening the path will say what is wrong
+	for _, entry := range entries {
+		if held, ok := NameOfFile(entry.Name()); ok && held == name {
+			return filepath.Join(dir, entry.Name())
+		}
+	}
+	return filepath.Join(dir, name+extension)
+}
+
 // LoadFile compiles one file. Of its folder it reads only the files that it extends.
 func LoadFile(path string) (*Contract, error) {
 	l, err := newLoader()
 	if err != nil {
 		return nil, err
 	}
-	own := strings.TrimSuffix(filepath.Base(path), ".toml")
+	own, _ := NameOfFile(filepath.Base(path))
 	for name := own; ; {
 		text, err := os.ReadFile(path)
 		if name != own && errors.Is(err, fs.ErrNotExist) {
@@ -33,7 +54,7 @@ func LoadFile(path string) (*Contract, error) {
 		if name = l.files[name].extends; name == "" || l.files[name] != nil {
 			break
 		}
-		path = filepath.Join(filepath.Dir(path), name+".toml")
+		path = FileIn(filepath.Dir(path), name)
 	}
 	if err := l.resolve(own); err != nil {
 		return nil, err

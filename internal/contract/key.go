@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/ringback-dev/ringback/webhook"
 )
@@ -76,6 +77,24 @@ const minWhsecBytes = 24
 func (c *Contract) CheckStrength(k *Key) error {
 	if c.secretForm == formWhsec && k.private == nil && len(k.secret) < minWhsecBytes {
 		return fmt.Errorf(`the secret must be whsec_ followed by the base64 of %d bytes or more; make one with: echo "whsec_$(openssl rand -base64 32)"`, minWhsecBytes)
+	}
+	return nil
+}
+
+// minTextBytes is the length of the shortest text secret that an account or an endpoint may be given.
+const minTextBytes = 8
+
+// CheckNewText refuses a text secret that is too short to keep, or that would not verify as it is shown.
+func (c *Contract) CheckNewText(secret string) error {
+	switch {
+	case c.secretForm != formText:
+		return nil
+	case strings.TrimSpace(secret) != secret:
+		return errors.New("the secret begins or ends with a line end or a space, which would be part of the key; remove it")
+	case strings.ContainsFunc(secret, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }):
+		return errors.New("the secret holds a line end or another invisible character, which would be part of the key; remove it")
+	case len(secret) < minTextBytes:
+		return fmt.Errorf("the secret needs %d characters or more; make one with: openssl rand -hex 32", minTextBytes)
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func (l *loader) addFolder(fsys fs.FS, dir, shownAs string) error {
 		return fmt.Errorf("%s: cannot read the folder of contracts: %w", shownAs, withoutPath(err))
 	}
 	for _, entry := range entries {
-		name, ok := strings.CutSuffix(entry.Name(), ".toml")
+		name, ok := NameOfFile(entry.Name())
 		if !ok || strings.HasPrefix(name, ".") { // editors and archivers leave hidden files
 			continue
 		}
@@ -114,6 +114,9 @@ func withoutPath(err error) error {
 func (l *loader) add(name, path string, text []byte) error {
 	if !validName.MatchString(name) {
 		return errors.New("a contract takes its file's name, which must be up to 64 letters, digits, dots, hyphens and underscores")
+	}
+	if other := l.files[name]; other != nil && filepath.Dir(other.path) == filepath.Dir(path) {
+		return fmt.Errorf("%s holds the contract %s too; keep one", other.path, name)
 	}
 	if l.files[name] != nil {
 		return fmt.Errorf("%s is a built-in contract; give the file another name, and write extends = %q in it", name, name)

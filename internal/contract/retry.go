@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"github.com/xhit/go-str2duration/v2"
+
 	"errors"
 	"fmt"
 	"time"
@@ -44,9 +46,9 @@ func compileRetry(s retrySpec) (Retry, error) {
 type duration time.Duration
 
 func (d *duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	parsed, err := str2duration.ParseDuration(string(text))
 	if err != nil || parsed < 0 || parsed > maxDuration {
-		return valueError(fmt.Sprintf(`%q is not a duration from "0s" to "8760h"; the units are ms, s, m and h, as in "1h30m"`, text))
+		return valueError(fmt.Sprintf(`%q is not a duration from "0s" to "365d"; the units are ms, s, m, h and d, as in "1h30m"`, text))
 	}
 	*d = duration(parsed)
 	return nil

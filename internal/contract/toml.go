@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/ringback-dev/ringback/internal/textfile"
 )
 
 // parseTOML reads a document twice: the decoder finds every mistake but keeps
@@ -18,12 +20,11 @@ func parseTOML(text []byte) (*node, error) {
 	// A multi-line string would otherwise keep the line ends it was saved with.
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	if err := toml.Unmarshal(text, new(map[string]any)); err != nil {
-		cause := strings.TrimPrefix(err.Error(), "toml: ")
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := at.Position()
-			return nil, fmt.Errorf("line %d, column %d: %s", line, column, cause)
+			return nil, fmt.Errorf("line %d, column %d: %s", line, column, textfile.TOMLCause(at, text))
 		}
-		return nil, errors.New(cause)
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "toml: "))
 	}
 
 	root := new(node)

@@ -25,7 +25,7 @@ func Adopt(ctx context.Context, places config.Places) (Inventory, error) {
 		return Inventory{}, err
 	}
 	defer db.Close()
-	blobs, err := blob.Open(places.Blobs, places.Data)
+	blobs, err := blob.Open(places)
 	if err != nil {
 		return Inventory{}, fmt.Errorf("--blobs: %w", err)
 	}

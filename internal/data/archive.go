@@ -35,7 +35,7 @@ func openArchive(ctx context.Context, places config.Places) (*store.Archive, err
 
 // markedBlobs opens a file store to be read, for which it is enough that it has the database's mark.
 func markedBlobs(ctx context.Context, db *store.Archive, places config.Places) (blob.Store, ownership, error) {
-	blobs, err := blob.Open(places.Blobs, places.Data)
+	blobs, err := blob.Open(places)
 	if err != nil {
 		return nil, ownership{}, err
 	}

@@ -38,7 +38,7 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 	}
 	// The database gets its name last, so that a backup which was cut off cannot pass for a whole one.
 	unfinished := filepath.Join(dir, unfinishedFile)
-	to, err := blob.Open("", dir)
+	to, err := blob.Open(config.Places{Data: dir})
 	if err != nil {
 		return 0, err
 	}

@@ -147,7 +147,7 @@ func mayUpgradeMark(ctx context.Context, db store.Reader, o ownership, places co
 
 // mustHaveNoOtherFiles refuses a data folder whose own files have the same mark as another store, as a backup's do.
 func mustHaveNoOtherFiles(ctx context.Context, o ownership, dir string) error {
-	own, err := blob.Open("", dir)
+	own, err := blob.Open(config.Places{Data: dir})
 	if err != nil {
 		return err
 	}

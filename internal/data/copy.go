@@ -34,7 +34,7 @@ func Copy(ctx context.Context, from config.Places, database, blobs string) (file
 	if db.Outdated() || o.fromFirstRelease() {
 		return 0, errOutdated
 	}
-	to, err := blob.Open(cmp.Or(blobs, from.Blobs), from.Data)
+	to, err := blob.Open(config.Places{Data: from.Data, Blobs: cmp.Or(blobs, from.Blobs), CAFile: from.CAFile})
 	if err != nil {
 		return 0, fmt.Errorf("--blobs: %w", err)
 	}

@@ -68,7 +68,7 @@ func newPlaces(t *testing.T) config.Places {
 }
 
 func dyingAt(t *testing.T, places config.Places, point int64) *dying {
-	blobs, err := blob.Open(places.Blobs, places.Data)
+	blobs, err := blob.Open(places)
 	must(t, err)
 	d := &dying{Store: blobs}
 	d.left.Store(point)

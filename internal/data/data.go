@@ -84,7 +84,7 @@ func (d *Data) openStore(ctx context.Context, places config.Places, o store.Opti
 }
 
 func (d *Data) openBlobs(ctx context.Context, places config.Places, log *slog.Logger) error {
-	blobs, err := blob.Open(places.Blobs, places.Data)
+	blobs, err := blob.Open(places)
 	if err == nil {
 		err = claimBlobs(ctx, d.Store, blobs, places)
 	}

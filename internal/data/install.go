@@ -12,7 +12,7 @@ import (
 // installing has nodes that start together take turns.
 var installing = store.Task("install")
 
-var errWrongKey = errors.New("--encryption-key: this is not the key that the database's secrets are encrypted with")
+var errWrongKey = errors.New("--encryption-key: this is not the key that the database's secrets are encrypted with; if it is from an env file, see whether its quotes were kept")
 
 // unlockSecrets proves the encryption key against the database, or makes a new database that key's.
 func (d *Data) unlockSecrets(ctx context.Context, dir, key string) error {

@@ -252,7 +252,7 @@ func TestPostgreSQLRecoveredToAnEarlierPointNeedsOneStep(t *testing.T) {
 	recovered := config.Places{Data: t.TempDir(), Database: primary.BaseBackup(t, database), Blobs: s.Config.Blobs}
 
 	// The second stamp from here is certain to have been committed after the base backup.
-	blobs, err := blob.Open(s.Config.Blobs, "")
+	blobs, err := blob.Open(s.Config.Places)
 	check(t, err)
 	readStamp := func() string {
 		text, err := blobs.Note(t.Context(), blob.Stamp)

@@ -70,6 +70,11 @@ func (s *Service) change(tx *store.Tx, r *record, c wire.EndpointChange) (wire.E
 	if err := s.findContract(r); err != nil {
 		return wire.Endpoint{}, err
 	}
+	if r.set.Secrets.Current != old.Secrets.Current {
+		if err := account.CheckNewSecret(r.set.Secrets.Current, r.contract); err != nil {
+			return wire.Endpoint{}, err
+		}
+	}
 	if err := s.checkTogether(&r.set, c, r.contract); err != nil {
 		return wire.Endpoint{}, err
 	}

@@ -14,10 +14,10 @@ const (
 )
 
 // Get downloads u. It follows five redirects, each through the guard, and
-// fails on any status but 2xx or when the server is silent for 30 seconds; ctx
+// fails on an answer without the file or when the server is silent for 30 seconds; ctx
 // bounds the whole, and the caller bounds the size. Its errors, and those of
 // Read, are in plain words and never hold a URL's query.
-func (c *Client) Get(ctx context.Context, u *URL) (io.ReadCloser, error) {
+func (c *Client) Get(ctx context.Context, u *URL) (*Served, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	d := &download{ctx: ctx, cancel: cancel, patience: c.stallTimeout}
 	d.watchdog = time.AfterFunc(d.patience, func() {
@@ -25,17 +25,19 @@ func (c *Client) Get(ctx context.Context, u *URL) (io.ReadCloser, error) {
 	})
 	defer d.watchdog.Stop()
 
-	var err error
-	if d.body, err = c.follow(ctx, u); err != nil {
+	served, err := c.follow(ctx, u)
+	if err != nil {
 		defer cancel(nil)
 		return nil, d.explain(err)
 	}
-	return d, nil
+	d.body = served.ReadCloser
+	served.ReadCloser = d
+	return served, nil
 }
 
 // follow does not leave redirects to [http.Client], which would pass the
 // signed query on to the next host as the Referer.
-func (c *Client) follow(ctx context.Context, u *URL) (io.ReadCloser, error) {
+func (c *Client) follow(ctx context.Context, u *URL) (*Served, error) {
 	// The first URL's rule holds for every hop.
 	httpsOnly := u.httpsOnly
 	for redirects := 0; ; redirects++ {
@@ -43,6 +45,7 @@ func (c *Client) follow(ctx context.Context, u *URL) (io.ReadCloser, error) {
 		if err != nil {
 			return nil, err
 		}
+		req.Header.Set("Accept-Encoding", "identity")
 		if u.authorization != "" {
 			req.Header.Set("Authorization", u.authorization)
 		}
@@ -50,13 +53,13 @@ func (c *Client) follow(ctx context.Context, u *URL) (io.ReadCloser, error) {
 		if err != nil {
 			return nil, err
 		}
-		if resp.StatusCode/100 == 2 {
-			return resp.Body, nil
+		if hasFile(resp.StatusCode) {
+			return newServed(resp, u), nil
 		}
 		_ = resp.Body.Close()
 
 		if resp.StatusCode/100 != 3 || resp.Header.Get("Location") == "" {
-			return nil, failf("%s answered %s", u.authority, statusText(resp.StatusCode))
+			return nil, refusalOf(resp, u)
 		}
 		if redirects == maxRedirects {
 			return nil, failf("%s redirected again after %d redirects; give the file's final URL", u.authority, maxRedirects)

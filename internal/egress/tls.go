@@ -3,12 +3,11 @@ package egress
 import (
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/trust"
 )
 
 // Identity is a client certificate and its private key.
@@ -39,20 +38,9 @@ func newTLSConfig(caFile string) (*tls.Config, error) {
 		// Small first records help a browser paint early; here they only add writes.
 		DynamicRecordSizingDisabled: true,
 	}
-	if caFile == "" {
-		return config, nil
-	}
-	pem, err := textfile.Read(caFile)
-	if err != nil {
-		return nil, err
-	}
-	if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-		config.RootCAs = x509.NewCertPool()
-	}
-	if !config.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
-	}
-	return config, nil
+	var err error
+	config.RootCAs, err = trust.Roots(caFile)
+	return config, err
 }
 
 func (c *Client) tlsConfig(host string, id *Identity) *tls.Config {

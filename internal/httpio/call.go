@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
@@ -42,6 +44,7 @@ type Router struct {
 
 	mux       http.ServeMux
 	wrongKeys *throttle.Buckets
+	lingering *rate.Limiter
 	requests  requests
 	memory    memory
 	turns     turns
@@ -89,6 +92,7 @@ func (rt *Router) HandleOpen(pattern string, serve func(*Call) error) {
 func (rt *Router) Handler() http.Handler {
 	const anything = "/"
 	rt.wrongKeys = throttle.New(rt.Config.Limits.MaxWrongKeys)
+	rt.lingering = rate.NewLimiter(lingerBytesPerSecond, 1<<20)
 	rt.requests.byAccount = map[string]*accountRequests{}
 	rt.memory, rt.turns = newMemory(rt.Config.Limits.MaxRequestsHeld), newTurns()
 	rt.HandleOpen(anything, func(c *Call) error {

@@ -2,11 +2,11 @@ package httpio
 
 import (
 	"fmt"
-	"mime"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/filename"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/problem"
 )
@@ -34,7 +34,7 @@ func (c *Call) Send(d *job.Download, err error) error {
 		c.Header.Del("Range") // a server may always send the whole file instead
 	}
 	header := c.W.Header()
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
+	header.Set("Content-Disposition", filename.Attachment(d.Name))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Content-Security-Policy", "sandbox")
 	header.Set("Cache-Control", "private")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -22,6 +23,17 @@ var Strict = json.JoinOptions(wire.Options, json.RejectUnknownMembers(true))
 // ReadJSON decodes the body, whatever its Content-Type says. An empty body has no fields.
 func ReadJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
 	return c.ReadBody(limit, func(body []byte) error { return decode(textfile.Decode(body), v, options) })
+}
+
+// RequireJSON is [ReadJSON] for a route that can do nothing without a body.
+func RequireJSON[T any](c *Call, v *T, limit Limit, options json.Options) error {
+	return c.ReadBody(limit, func(body []byte) error {
+		text := textfile.Decode(body)
+		if len(bytes.TrimSpace(text)) == 0 {
+			return problem.Invalid(problem.BodyField, "is empty; send a JSON object")
+		}
+		return decode(text, v, options)
+	})
 }
 
 func decode[T any](text []byte, v *T, options json.Options) error {
@@ -92,7 +104,8 @@ func (c *Call) Write(mediaType string, status int, content []byte) {
 	c.EndTurn()
 	header := c.W.Header()
 	header["Content-Type"] = []string{mediaType}
-	if len(content) > 1<<10 { // net/http measures a short answer itself, for less
+	// net/http measures a short answer itself, for less, but a refusal may be flushed before the handler ends.
+	if len(content) > 1<<10 || status >= http.StatusBadRequest {
 		header["Content-Length"] = []string{strconv.Itoa(len(content))}
 	}
 	c.W.WriteHeader(status)

@@ -25,6 +25,7 @@ func (rt *Router) observe(w http.ResponseWriter, r *http.Request, serve func(*Ca
 		c.RequestID = strconv.FormatUint(rand.Uint64()|1<<63, 36)
 	}
 	w.Header()[RequestIDHeader] = []string{c.RequestID}
+	defer c.linger()
 	defer c.finish()
 	if err := serve(c); err != nil {
 		c.fail(err)

@@ -30,14 +30,17 @@ func newParts(body io.Reader, boundary string) *parts {
 	return p
 }
 
-func (p *parts) next() (*multipart.Part, error) {
+func (p *parts) next() (*part, error) {
 	p.inHeader, p.headerLeft = true, maxPartHeader
-	part, err := p.reader.NextPart()
+	raw, err := p.reader.NextPart()
 	p.inHeader = false
 	if p.headerLeft < 0 {
 		return nil, errLongPartHeader
 	}
-	return part, err
+	if err != nil {
+		return nil, err
+	}
+	return newPart(raw)
 }
 
 func (p *parts) Read(b []byte) (int, error) {

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"strings"
 	"unicode/utf8"
@@ -69,9 +67,9 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	if err := c.Who.MustNotBeWorker(); err != nil {
 		return nil, err
 	}
-	_, params, err := mime.ParseMediaType(c.Header.Get("Content-Type"))
-	if err != nil || !c.IsForm() || params["boundary"] == "" {
-		return nil, problem.New(http.StatusBadRequest, "Content-Type", "must be multipart/form-data with a boundary; let the HTTP client set it, as curl -F %s=@FILE does", files.Name)
+	boundary, err := boundaryOf(c.Header.Get("Content-Type"), files.Name)
+	if err != nil {
+		return nil, err
 	}
 	body, err := c.Stream(Limit{Size: c.router.Config.Limits.MaxRequestSize, Flag: "--max-request-size"})
 	if err != nil {
@@ -85,7 +83,7 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	// multipart reads 4 KiB at a time, which would be a system call each.
 	buffered := bufio.NewReaderSize(body, int(min(uint64(c.ContentLength), 64<<10))) // an unknown length is -1
 	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
-	if err := c.readParts(form, newParts(buffered, params["boundary"]), files); err != nil {
+	if err := c.readParts(form, newParts(buffered, boundary), files); err != nil {
 		form.Discard()
 		return nil, err
 	}
@@ -107,7 +105,7 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 		} else if err != nil {
 			return malformedForm(err)
 		}
-		name := strings.Clone(strings.ToValidUTF8(part.FormName(), "?")) // or it would keep its whole header in memory
+		name := part.name
 		if name == files.Name {
 			if err := c.readFile(form, part, files, most); err != nil {
 				return err
@@ -120,7 +118,7 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 		if err := c.keep(int64(len(name)), most); err != nil {
 			return err
 		}
-		content, err := c.whole(io.LimitReader(partReader{part}, room+1), -1, most)
+		content, err := c.whole(io.LimitReader(part, room+1), -1, most)
 		if err != nil {
 			return err
 		}
@@ -130,7 +128,7 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 		switch {
 		case err != nil:
 			return err
-		case part.FileName() != "" && (room < 0 || len(value) == 0 || !utf8.Valid(value)):
+		case part.fileName != "" && (room < 0 || len(value) == 0 || !utf8.Valid(value)):
 			return problem.Invalid(name, "holds a file; the file's part must be named %q", files.Name)
 		case room < 0:
 			return problem.TooLarge(name, limit.Size, limit.Flag)
@@ -142,8 +140,8 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 	}
 }
 
-func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most int64) (err error) {
-	upload, content := Upload{Name: strings.Clone(part.FileName())}, io.Reader(partReader{part})
+func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (err error) {
+	upload, content := Upload{Name: part.fileName}, io.Reader(part)
 	if upload.Name == "" {
 		buffered := bufio.NewReader(content)
 		switch _, err := buffered.Peek(1); {
@@ -151,7 +149,7 @@ func (c *Call) readFile(form *Form, part *multipart.Part, files FileField, most 
 			return nil // what a browser sends when no file was chosen
 		case err != nil:
 			return err
-		case part.Header.Get("Content-Type") == "":
+		case !part.hasContentType:
 			return problem.Invalid(files.Name, "is a text field; send the file's content and its name, as curl -F %s=@FILE does", files.Name)
 		}
 		content = buffered

@@ -49,7 +49,10 @@ func (s *Service) Erasing() chore.Chore {
 				keys = keys[1:]
 			}
 		}
-		s.doom(keys...)
+		if len(keys) > 0 {
+			s.doom(keys[1:]...)
+			s.doom(keys[0]) // last, in case the fault is this file's alone
+		}
 		return false, err
 	}}
 }

@@ -2,39 +2,11 @@ package job
 
 import (
 	"context"
-	"errors"
-	"io"
-	"net/http"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/problem"
-	"github.com/ringback-dev/ringback/internal/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
-
-// fetchError is the customer's to see. Any other error is Ringback's own, and fails no job.
-type fetchError struct{ error }
-
-type fetchReader struct{ io.Reader }
-
-func (r fetchReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF {
-		err = fetchError{err}
-	}
-	return n, err
-}
-
-// failsTheJob tells a fault of the customer's URL or limits from one of the server's, which passes.
-func failsTheJob(err error) bool {
-	if _, ok := errors.AsType[fetchError](err); ok {
-		return true
-	}
-	p := problem.As(err)
-	return p != nil && p.Status < http.StatusInternalServerError
-}
 
 func (s *Service) fetch(ctx context.Context, id store.ID) error {
 	j, err := s.Store.Job(ctx, id)
@@ -46,13 +18,13 @@ func (s *Service) fetch(ctx context.Context, id store.ID) error {
 	if refused || err != nil {
 		return err
 	}
-	file, err := s.download(ctx, j)
+	file, name, err := s.download(ctx, j)
 	defer s.Discard(file)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err == nil {
-		err = s.admitFetched(ctx, id, file)
+		err = s.admitFetched(ctx, id, file, name)
 	}
 	if !failsTheJob(err) {
 		return err
@@ -92,7 +64,7 @@ func (s *Service) refuseUnfetched(ctx context.Context, pending *store.Job) (refu
 	return refused, err
 }
 
-func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged) error {
+func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged, name string) error {
 	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return err
@@ -101,7 +73,7 @@ func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged) e
 		if err := setInput(tx, j, file, free); err != nil {
 			return err
 		}
-		j.FileURL = nil
+		j.FileURL, j.FileName = nil, name
 		if j.Deduplicate {
 			j.ContentHash = file.Hash
 		}
@@ -109,40 +81,4 @@ func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged) e
 		return err
 	})
 	return keepIfUnsure(err, file)
-}
-
-func (s *Service) download(ctx context.Context, j *store.Job) (*Staged, error) {
-	raw, err := seal.Open[string](s.Box, j.FileURL)
-	if err != nil {
-		return nil, err
-	}
-	u, err := egress.Parse(raw, false)
-	if err != nil {
-		return nil, fetchError{err}
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.Config.FetchTimeout)
-	defer cancel()
-	go s.whenNotPending(ctx, j.ID, cancel)
-	body, err := s.Egress.Get(ctx, u)
-	if err != nil {
-		return nil, fetchError{err}
-	}
-	defer body.Close()
-	return s.stage(ctx, staging{account: j.Account, purpose: capacity.NewWork, hashed: j.Deduplicate}, fetchReader{body})
-}
-
-// whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.
-func (s *Service) whenNotPending(ctx context.Context, id store.ID, stop func()) {
-	changed, unwatch := s.Store.Watch(store.JobChanged(id.Seq))
-	defer unwatch()
-	for {
-		if j, err := s.Store.Job(ctx, id); err == nil && (j == nil || j.Status != wire.JobPending) {
-			stop()
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-	}
 }

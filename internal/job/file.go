@@ -7,14 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"path"
-	"strings"
-	"unicode"
 
+	"github.com/ringback-dev/ringback/internal/filename"
 	"github.com/ringback-dev/ringback/internal/problem"
 )
-
-const maxNameBytes = 255
 
 // Download is a job's file, open for reading.
 type Download struct {
@@ -43,20 +39,11 @@ func (s *Service) openFile(ctx context.Context, key, name string) (*Download, er
 	return &Download{content, name, key}, err
 }
 
-// cleanName returns the last part of a name as a client gave it, on any system, cut to a length that keeps its extension.
+// cleanName is [filename.Clean] for the name in a request's field.
 func cleanName(field, name string) (string, error) {
-	name = strings.TrimSpace(name[strings.LastIndexAny(name, `/\`)+1:])
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return "", problem.Invalid(field, "the file's name holds a line break or another control character")
-	}
-	if name = strings.ToValidUTF8(name, "_"); name == "" || name == "." || name == ".." {
-		return "file", nil
-	}
-	if ext := path.Ext(name); len(name) > maxNameBytes {
-		if len(ext) > 20 {
-			ext = ""
-		}
-		name = strings.ToValidUTF8(name[:100], "") + ext
+	name, err := filename.Clean(name)
+	if err != nil {
+		return "", problem.Invalid(field, "%v", err)
 	}
 	return name, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/textfile"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -158,7 +159,7 @@ func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) 
 // Fail ends a leased job's run badly.
 func (s *Service) Fail(token string, f wire.Failure) (wire.Job, error) {
 	f.Code = cmp.Or(strings.TrimSpace(f.Code), wire.CodeWorkerFailed)
-	f.Message = cmp.Or(text(f.Message[:min(len(f.Message), maxMessageBytes)]), "the job failed")
+	f.Message = cmp.Or(text(textfile.Head(f.Message, maxMessageBytes)), "the job failed")
 	return underLease(s, token, problem.CheckLine("code", f.Code, 128), func(tx *store.Tx, j *store.Job) (wire.Job, error) {
 		j.Logs = tail(f.Logs)
 		return s.endRun(tx, j, f)
@@ -175,7 +176,7 @@ func (s *Service) Release(token string) error {
 	return err
 }
 
-func tail(logs string) string { return text(logs[max(len(logs)-maxLogBytes, 0):]) }
+func tail(logs string) string { return text(textfile.Tail(logs, maxLogBytes)) }
 
 // text makes a program's output fit to store and show.
 func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD") }

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path"
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
+	"github.com/ringback-dev/ringback/internal/filename"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -103,7 +103,7 @@ func (s *Service) setOutput(tx *store.Tx, j *store.Job, out output) (err error) 
 // outputName puts an extension alone, or none, after the input's name.
 func outputName(input, given string) (string, error) {
 	if given == "" || given[0] == '.' {
-		given = cmp.Or(strings.TrimSuffix(input, path.Ext(input)), "output") + given
+		given = cmp.Or(strings.TrimSuffix(input, filename.Extension(input)), "output") + given
 	}
 	return cleanName("name", given)
 }

@@ -50,6 +50,16 @@ func isRefused(tx *store.Tx, id string) bool {
 	return verdict(tx, &a) == wire.JobQuotaExceeded
 }
 
+// quotaExceeded is [isRefused] ahead of a write, which may yet find otherwise.
+func (s *Service) quotaExceeded(ctx context.Context, id string) (bool, error) {
+	a, err := s.Store.Account(ctx, id)
+	if a == nil || a.Quota.Period == "" {
+		return false, err
+	}
+	t, err := s.Store.Tally(ctx, id, account.PeriodOf(a.Quota.Period, s.Store.Now()))
+	return t.Used >= a.Quota.Jobs, err
+}
+
 // admit queues, holds or refuses a job. Its input is there, unless it is refused.
 func (s *Service) admit(tx *store.Tx, j *store.Job) (wire.Job, error) {
 	a, _ := tx.Account(j.Account)

@@ -32,8 +32,10 @@ type Staged struct {
 	began time.Time
 	// Hash is the hex SHA-256 of the content, if it was asked for.
 	Hash string
-	// upload is nil for an inline file.
+	// upload is nil for a file that is inline or was never begun.
 	upload *capacity.Upload
+	// refusal is why the file was read and not stored, or nil.
+	refusal error
 	// taken says that a commit names it, or may.
 	taken bool
 }
@@ -49,14 +51,6 @@ func (f *Staged) stored() store.Stored {
 	return store.StoredFile(f.row.Key, f.size)
 }
 
-// refusal is why the file was only hashed and not stored, or nil.
-func (f *Staged) refusal() error {
-	if f.upload == nil {
-		return nil
-	}
-	return f.upload.Refusal
-}
-
 // staging says how a file is received.
 type staging struct {
 	// field names the file in a refusal.
@@ -65,13 +59,15 @@ type staging struct {
 	account string
 	purpose capacity.Purpose
 	hashed  bool
+	// isUpload says that its job is not made yet, and will be refused if the quota is used up.
+	isUpload bool
 }
 
 // Stage stores an upload, in constant memory. The caller defers [Service.Discard].
 // field names the file in a refusal. An error of r is returned as it is.
 // Hashing takes longer than storing, and is needed only to tell a repeated submission.
 func (s *Service) Stage(ctx context.Context, field string, r io.Reader, hashed bool) (*Staged, error) {
-	return s.stage(ctx, staging{field: field, account: fair.Owner(ctx), purpose: capacity.NewWork, hashed: hashed}, r)
+	return s.stage(ctx, staging{field: field, account: fair.Owner(ctx), purpose: capacity.NewWork, hashed: hashed, isUpload: true}, r)
 }
 
 func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged, error) {
@@ -103,6 +99,17 @@ func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged,
 }
 
 func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content io.Reader, hash io.Writer) (err error) {
+	if how.isUpload {
+		exceeded, err := s.quotaExceeded(ctx, how.account)
+		if err != nil {
+			return err
+		}
+		if exceeded {
+			f.refusal = errQuotaReopened // which only a job that is not refused after all will meet
+			_, err = io.Copy(hash, content)
+			return err
+		}
+	}
 	f.upload, err = s.Disks.Receive(ctx, how.account, how.purpose, content)
 	if err != nil {
 		return err
@@ -112,12 +119,15 @@ func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content i
 		return nil
 	}
 	f.upload.Done()
-	if f.refusal() != nil && how.hashed {
+	f.refusal = f.upload.Refusal
+	if f.refusal != nil && how.hashed {
 		// It may repeat the very submission that has filled the room, and must then get the first answer again.
 		_, err = io.Copy(hash, content)
 	}
 	return err
 }
+
+var errQuotaReopened = problem.New(http.StatusServiceUnavailable, "", "the account's quota was used up as the file came, so it was not stored; now there is room, so try again")
 
 // limited fails a read past its limit, where [io.LimitReader] would pass for the end of the file.
 type limited struct {
@@ -137,19 +147,19 @@ func (l *limited) Read(p []byte) (int, error) {
 
 // Discard removes a staged file, unless a job has taken it. f may be nil.
 func (s *Service) Discard(f *Staged) {
-	if f == nil || f.row.Inline {
+	if f == nil || f.upload == nil {
 		return
 	}
 	defer f.upload.Done()
-	if !f.taken && f.refusal() == nil && s.Blobs.Delete(f.row.Key) != nil {
+	if !f.taken && f.refusal == nil && s.Blobs.Delete(f.row.Key) != nil {
 		s.doom(f.row.Key)
 	}
 }
 
 // attach names a staged file in a write, and returns its key.
 func attach(tx *store.Tx, f *Staged) (string, error) {
-	if err := f.refusal(); err != nil {
-		return "", err
+	if f.refusal != nil {
+		return "", f.refusal
 	}
 	if time.Since(f.began) > MaxStaging {
 		return "", problem.New(http.StatusRequestTimeout, "", "the upload took more than %s", MaxStaging)

@@ -93,7 +93,9 @@ func TestOnPostgresAnAccountLeavesAsMuchOfTheDatabaseAsItTakes(t *testing.T) {
 func TestRefusedAndCanceledJobsKeepNoFileAndFetchNothing(t *testing.T) {
 	s, acme := start(t, `{"quota":{"jobs":0,"period":"total"}}`)
 	files := servertest.NewReceiver(t)
-	equal(t, "the upload", upload(acme, fileOf(100_000)).Status, wire.JobQuotaExceeded)
+	wantNoWriteToDisk(t, s, func() {
+		equal(t, "the upload", upload(acme, fileOf(100_000)).Status, wire.JobQuotaExceeded)
+	})
 	equal(t, "the small upload", upload(acme, servertest.File("file", "a", "a-small-marker")).Status, wire.JobQuotaExceeded)
 	equal(t, "the job by URL", acme.Submit(`{"file_url":"`+files.URL+`"}`).Status, wire.JobQuotaExceeded)
 	equal(t, "the small file is stored", s.Stores("a-small-marker"), false)
@@ -113,13 +115,21 @@ func TestAStrangersSuccessReachesNoDisk(t *testing.T) {
 	j := acme.Submit(`{}`)
 	_, lease := s.Claim()
 	acme.Do("POST /v1/jobs/"+j.ID+"/cancel", "").Want(200)
+	output := base64.StdEncoding.EncodeToString(make([]byte, 30_000))
+	wantNoWriteToDisk(t, s, func() {
+		lease.Do("POST /v1/lease/succeed", `{"output":{"data":"`+output+`"}}`).WantProblem(409)
+	})
+}
+
+// wantNoWriteToDisk fails if a file is made in the file store during a request, even one that is removed again.
+func wantNoWriteToDisk(t *testing.T, s *servertest.Server, request func()) {
+	t.Helper()
 	folder := filepath.Join(s.Config.Data, "files")
 	longAgo := time.Unix(1, 0)
 	if err := os.Chtimes(folder, longAgo, longAgo); err != nil {
 		t.Fatal(err)
 	}
-	output := base64.StdEncoding.EncodeToString(make([]byte, 30_000))
-	lease.Do("POST /v1/lease/succeed", `{"output":{"data":"`+output+`"}}`).WantProblem(409)
+	request()
 	info, err := os.Stat(folder)
 	equal(t, "the folder is untouched", err == nil && info.ModTime().Equal(longAgo), true)
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/filename"
 	"github.com/ringback-dev/ringback/internal/idempotency"
 	"github.com/ringback-dev/ringback/internal/problem"
 	"github.com/ringback-dev/ringback/internal/seal"
@@ -170,7 +170,8 @@ func (s *Service) prepareFile(j *store.Job, sub Submission) (err error) {
 		if j.FileURL, err = seal.Value(s.Box, u.Raw()); err != nil {
 			return err
 		}
-		name = cmp.Or(name, strings.Join(strings.FieldsFunc(u.Path(), unicode.IsControl), "_"))
+		j.NamedByURL = name == ""
+		name = cmp.Or(name, filename.Mend(u.Path()))
 	case sub.File == nil && name != "":
 		return problem.Invalid("file_name", "needs a file or a file_url")
 	case sub.File == nil:

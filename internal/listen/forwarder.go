@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/textfile"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -104,8 +105,8 @@ func (f *Forwarder) post(ctx context.Context, m *contract.Message, body []byte, 
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		start, _ := io.ReadAll(io.LimitReader(resp.Body, 200)) // the status is what matters
-		return "", errors.New(strings.Join(strings.Fields(resp.Status+" "+string(start)), " "))
+		start, _ := io.ReadAll(io.LimitReader(resp.Body, 256)) // the status is what matters
+		return "", errors.New(strings.Join(strings.Fields(resp.Status+" "+textfile.Head(string(start), 200)), " "))
 	}
 	return resp.Status, nil
 }

@@ -80,6 +80,7 @@ func TestNoSecretShowsInLogsMetricsTracesErrorsOrTheDatabase(t *testing.T) {
 	defer log.Close()
 	s := servertest.Start(t, func(s *servertest.Server) {
 		s.Log = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		s.Config.FetchTimeout = 3 * time.Second // which has room for one more try of a fetch
 		s.Config.OTLPEndpoint, s.Config.AdminKey, s.Config.EncryptionKey = collector.URL, c.plant("the admin key"), c.plant("the encryption key")
 	})
 	// Each request has an idempotency key, so that its answer is stored too.

@@ -81,7 +81,7 @@ func Open(ctx context.Context, cfg config.Server, o Options) (*Server, error) {
 func (s *Server) open(ctx context.Context, o Options) (err error) {
 	// Mistakes in the settings come first, before anything is written.
 	cfg := &s.cfg
-	if err := cmp.Or(cfg.Validate(), worker.CheckQueues(cfg.Queues)); err != nil {
+	if err := cmp.Or(cfg.Check(), worker.CheckQueues(cfg.Queues)); err != nil {
 		return err
 	}
 	offered, err := contract.Load(cfg.Contracts)
@@ -97,7 +97,7 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.web.close)
-	if s.tracer, err = telemetry.NewTracer(ctx, cfg.OTLPEndpoint); err != nil {
+	if s.tracer, err = telemetry.NewTracer(ctx, cfg.OTLPEndpoint, s.log); err != nil {
 		return fmt.Errorf("--otlp-endpoint: %w", err)
 	}
 	s.onClose(s.tracer.Close)

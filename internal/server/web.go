@@ -39,11 +39,11 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 	w.server.Protocols.SetHTTP1(true)
 	scheme := "http://"
 	if cfg.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(cfg.TLSCert, cfg.TLSKey)
+		certificate, err := loadCertificate(cfg.TLSCert, cfg.TLSKey, log)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-		scheme, w.server.TLSConfig = "https://", &tls.Config{Certificates: []tls.Certificate{certificate}, GetConfigForClient: discountHello}
+		scheme, w.server.TLSConfig = "https://", &tls.Config{GetCertificate: certificate.get, GetConfigForClient: discountHello}
 	}
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {

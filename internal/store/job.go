@@ -31,6 +31,8 @@ type Job struct {
 	Percent float64 // negative if none has been reported
 
 	FileName, InputFile string
+	// NamedByURL says that FileName is only the end of FileURL, and gives way to the name that its server has for it.
+	NamedByURL bool
 	// InputSize is negative in a job of format 1 whose files have not been measured yet.
 	InputSize, OutputSize int64
 	// Deduplicate has ContentHash set once the file is there.
@@ -62,7 +64,7 @@ var jobs = define("jobs", 1, table[int64, Job]{
 			{"output_file", &j.OutputFile}, {"output_name", &j.OutputName},
 			{"error_code", &j.ErrorCode}, {"error_message", &j.ErrorMessage},
 			{"file_url", &j.FileURL}, {"callback", &j.Callback}, {"logs", &j.Logs}, {"input", &j.Input}, {"result", &j.Result},
-			{"input_size", &j.InputSize}, {"output_size", &j.OutputSize},
+			{"input_size", &j.InputSize}, {"output_size", &j.OutputSize}, {"named_by_url", &j.NamedByURL},
 		}
 	},
 })

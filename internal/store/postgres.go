@@ -67,6 +67,15 @@ func parsePostgres(url string) (*pgxpool.Config, error) {
 	config := pool.ConnConfig
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "ringback")
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	// pgx's default is a connection for each core, and its pool does not tell whether the URL has named a size.
+	plain, err := pgconn.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	if plain.RuntimeParams["pool_max_conns"] == "" || pool.MaxConns < readConnections {
+		pool.MaxConns = readConnections
+	}
 	return pool, nil
 }
 
@@ -104,11 +113,16 @@ func explainStart(err error) error {
 
 func (db *postgres) connect(ctx context.Context) error {
 	config := db.config.ConnConfig
+	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	probe, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer probe.Close(ctx)
+	if encoding := probe.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		return fmt.Errorf("its encoding is %s, which cannot hold all text; use a database made with: CREATE DATABASE ringback ENCODING 'UTF8' TEMPLATE template0", encoding)
+	}
+	config.OnPgError = db.keepsConnection
 	// A pooler makes up the process id that it tells its client.
 	var pid uint32
 	if err := probe.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&pid); err != nil {
@@ -119,7 +133,6 @@ func (db *postgres) connect(ctx context.Context) error {
 	} else {
 		db.config.AfterConnect = applying(byIndex("false") + planning("force_custom_plan"))
 	}
-	db.config.MaxConns = max(db.config.MaxConns, readConnections)
 	single := db.config.Copy()
 	single.MaxConns, single.MinConns = 1, 0
 	if !db.pooled {
@@ -131,6 +144,18 @@ func (db *postgres) connect(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+const readOnlyTransaction = "25006"
+
+// keepsConnection reports whether a connection outlives an error. One to a server that has
+// become a standby does not, nor do the readers', so that new ones look for the primary.
+func (db *postgres) keepsConnection(_ *pgconn.PgConn, err *pgconn.PgError) bool {
+	if err.Code == readOnlyTransaction {
+		db.readers.Reset()
+		return false
+	}
+	return err.SeverityUnlocalized != "FATAL"
 }
 
 // migrationPoll is how often a node looks whether it may migrate yet.
@@ -237,7 +262,7 @@ func (db *postgres) read(ctx context.Context, r request) error {
 // refused reports whether the database is there, and has turned down a statement.
 func refused(err error) bool {
 	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.SeverityUnlocalized == "ERROR"
+	return ok && e.SeverityUnlocalized == "ERROR" && e.Code != readOnlyTransaction
 }
 
 func (db *postgres) close() error {

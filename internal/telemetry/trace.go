@@ -2,7 +2,12 @@ package telemetry
 
 import (
 	"context"
+	"encoding/base64"
+	"errors"
+	"log/slog"
 	"net/http"
+	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -26,18 +31,41 @@ type Tracer struct {
 }
 
 // NewTracer sends spans to an OTLP/HTTP collector, if endpoint is not empty. The OTEL_* variables apply.
-func NewTracer(ctx context.Context, endpoint string) (*Tracer, error) {
-	if endpoint == "" {
+func NewTracer(ctx context.Context, endpoint string, log *slog.Logger) (*Tracer, error) {
+	// The Go SDK leaves this variable to its user.
+	disabled := strings.EqualFold(strings.TrimSpace(os.Getenv("OTEL_SDK_DISABLED")), "true")
+	if endpoint == "" || disabled {
 		return &Tracer{tracer: noop.Tracer{}}, nil
 	}
-	const path = "/v1/traces"
-	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), path)+path))
+	exporter, err := newExporter(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}
 	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "ringback")), resource.WithHost(), resource.WithFromEnv())
+	if err != nil {
+		log.Warn("traces lack some attributes; each entry of OTEL_RESOURCE_ATTRIBUTES must be KEY=VALUE", "error", err)
+	}
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(service))
-	return &Tracer{provider.Tracer("ringback"), provider}, err
+	return &Tracer{provider.Tracer("ringback"), provider}, nil
+}
+
+func newExporter(ctx context.Context, endpoint string) (sdk.SpanExporter, error) {
+	const path = "/v1/traces"
+	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), path) + path)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the URL, which may hold a password
+	}
+	options := []otlptracehttp.Option{otlptracehttp.WithEndpointURL(u.String())}
+	if u.User != nil {
+		// The exporter ignores a URL's user, and takes headers from its options or from the variables, never both.
+		if os.Getenv("OTEL_EXPORTER_OTLP_HEADERS") != "" || os.Getenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS") != "" {
+			return nil, errors.New("with OTEL_EXPORTER_OTLP_HEADERS, give the password there as an Authorization header, and not in the URL")
+		}
+		password, _ := u.User.Password()
+		basic := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+		options = append(options, otlptracehttp.WithHeaders(map[string]string{"Authorization": "Basic " + basic}))
+	}
+	return otlptracehttp.New(ctx, options...)
 }
 
 // Close sends the spans that wait, unless the collector is away.

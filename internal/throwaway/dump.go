@@ -41,3 +41,14 @@ func (p *Postgres) BaseBackup(t testing.TB, database string) string {
 	t.Cleanup(recovered.Close)
 	return strings.Replace(database, ":"+p.port+"/", ":"+recovered.port+"/", 1)
 }
+
+// Standby starts a synchronous standby of this server, and returns a database's URL there.
+func (p *Postgres) Standby(t testing.TB, database string) string {
+	t.Helper()
+	standby, err := startPostgres([]string{"fsync=off", "wal_retrieve_retry_interval=100ms"}, "pg_basebackup", "--checkpoint=fast", "--write-recovery-conf", "--dbname="+database)
+	must(t, err)
+	t.Cleanup(standby.Close)
+	must(t, Exec(database, "ALTER SYSTEM SET synchronous_standby_names = '*'"))
+	must(t, Exec(database, "SELECT pg_reload_conf()"))
+	return strings.Replace(database, ":"+p.port+"/", ":"+standby.port+"/", 1)
+}

@@ -28,7 +28,11 @@ func StartPostgres(settings ...string) (*Postgres, error) {
 	return startPostgres(settings, "initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C")
 }
 
+// findPostgres takes the version whose programs are in RINGBACK_TEST_POSTGRES, or else Debian's.
 func findPostgres(program string) (string, error) {
+	if folder := os.Getenv("RINGBACK_TEST_POSTGRES"); folder != "" {
+		return exec.LookPath(filepath.Join(folder, program))
+	}
 	return find(program, "apt-get install postgresql", "/usr/lib/postgresql/*/bin")
 }
 

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"unicode/utf8"
+
+	"github.com/ringback-dev/ringback/internal/textfile"
 )
 
 const (
@@ -19,12 +22,12 @@ type tail struct{ data []byte }
 func (t *tail) Write(p []byte) (int, error) {
 	t.data = append(t.data, p...)
 	if len(t.data) > 2*logsKept {
-		t.data = append(t.data[:0], t.data[len(t.data)-logsKept:]...)
+		t.data = append(t.data[:0], t.data[len(t.data)-logsKept-utf8.UTFMax:]...) // the spare bytes show where a character begins
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string { return string(t.data[max(0, len(t.data)-logsKept):]) }
+func (t *tail) String() string { return textfile.Tail(string(t.data), logsKept) }
 
 // spool holds standard output until the exit code says whether it is wanted.
 type spool struct {

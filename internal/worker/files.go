@@ -9,11 +9,12 @@ import (
 	"regexp"
 
 	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/internal/filename"
 )
 
 // safeExtension is all of a customer's file name that reaches a path. Programs
 // such as LibreOffice pick the format by it.
-var safeExtension = regexp.MustCompile(`(?:\.tar)?\.[A-Za-z0-9]{1,10}$`)
+var safeExtension = regexp.MustCompile(`(?:\.[A-Za-z0-9]{1,10}){1,2}$`)
 
 // The folders inside a run's own.
 const (
@@ -72,7 +73,7 @@ func (f *files) prepare(ctx context.Context, t *client.Task, c *command) error {
 	switch {
 	case c.uses[inputFile]:
 		// A copy, never a link: the command may change it, and another run needs the original.
-		f.inputExtension = cmp.Or(c.extensions[inputFile], safeExtension.FindString(t.Job.FileName))
+		f.inputExtension = cmp.Or(c.extensions[inputFile], safeExtension.FindString(filename.Extension(t.Job.FileName)))
 		return t.ReadInput(ctx, func(file io.Reader) error { return f.write(string(inputFile)+f.inputExtension, file) })
 	case t.HasFile():
 		return t.ReadInput(ctx, f.openStdin)

@@ -120,9 +120,9 @@ func (r *run) do(ctx context.Context) (wire.Success, error) {
 
 func (r *run) failure(state *os.ProcessState) *client.Failure {
 	r.note("the command ended with %v", state)
-	written, _ := r.read(errorFile, messageRead) // An unreadable message is no message.
+	written, _ := r.read(errorFile, 4*messageRead) // An unreadable message is no message.
 	return &client.Failure{
-		Message: cmp.Or(string(written), r.messages[state.ExitCode()], defaultMessage),
+		Message: cmp.Or(textfile.Head(string(written), messageRead), r.messages[state.ExitCode()], defaultMessage),
 		Retry:   state.ExitCode() == exitRetry,
 	}
 }

@@ -47,6 +47,7 @@ func TestSuccess(t *testing.T) {
 		"a result and no output": {queue: sh(`echo 1 > "$2"`, "{output}", "{result}"), result: "1"},
 		"units":                  {queue: sh("echo ' 12' > {units}"), units: new(int64(12))},
 		"a script's own braces":  {queue: sh(`input=a; echo "${input}" | awk '{print}'; echo "$1"`, "{{input}}"), output: &output{"", "a\n{input}\n"}},
+		"logs cut inside a €":    {queue: sh("cat >&2"), content: strings.Repeat("€", 50_000), logs: strings.Repeat("€", logsKept/3)},
 		"the end of the logs":    {queue: sh("cat >&2; echo end >&2"), content: big, logs: big[:logsKept-4] + "end\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -92,7 +93,8 @@ func TestFailure(t *testing.T) {
 
 func TestFileNameIsNeverAPathOrAnArgument(t *testing.T) {
 	for name, want := range map[string]string{
-		"отчёт å.pdf": "input.pdf", "-rf": "input", "../../a.tar.gz": "input.tar.gz", "a.$(id)": "input", "a.b/c": "input", "{output}": "input",
+		"отчёт å.pdf": "input.pdf", "-rf": "input", "../../a.tar.gz": "input.tar.gz", "scan.nii.gz": "input.nii.gz", "a.final.pdf": "input.pdf",
+		"a.$(id)": "input", "a.b/c": "input", "{output}": "input",
 	} {
 		got := runJob(t, sh(`basename "$1"`, "{input}"), wire.Job{FileName: name}, "")
 		if got.output == nil || got.output.content != want+"\n" {

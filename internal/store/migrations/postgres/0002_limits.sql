@@ -11,8 +11,9 @@ ALTER TABLE ringback.accounts
     ADD row_bytes  bigint NOT NULL DEFAULT 0;
 
 ALTER TABLE ringback.jobs
-    ADD input_size  bigint NOT NULL DEFAULT -1,
-    ADD output_size bigint NOT NULL DEFAULT 0;
+    ADD input_size   bigint NOT NULL DEFAULT -1,
+    ADD output_size  bigint NOT NULL DEFAULT 0,
+    ADD named_by_url boolean NOT NULL DEFAULT false;
 CREATE INDEX jobs_unmeasured ON ringback.jobs (seq) WHERE input_size < 0;
 
 ALTER TABLE ringback.events ADD charged bigint NOT NULL DEFAULT 0;

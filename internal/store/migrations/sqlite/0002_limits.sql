@@ -10,6 +10,9 @@ ALTER TABLE jobs ADD input_size INTEGER NOT NULL DEFAULT -1;
 ALTER TABLE jobs ADD output_size INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX jobs_unmeasured ON jobs (seq) WHERE input_size < 0;
 
+-- A file_name that is only the end of the file_url gives way to the name in the answer.
+ALTER TABLE jobs ADD named_by_url INTEGER NOT NULL DEFAULT 0;
+
 -- The bytes that an event adds to its account's row_bytes. Events of format 1 add none.
 ALTER TABLE events ADD charged INTEGER NOT NULL DEFAULT 0;
 
