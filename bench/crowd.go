@@ -80,26 +80,30 @@ func (c *crowd) sleep(d time.Duration) {
 	}
 }
 
-// ask sends a body that comes in pieces, and returns the answer's. An answer that never ends, as a stream's, is read until the crowd stops.
-func (c *caller) ask(r request, pieces ...[]byte) []byte {
+// ask sends a body that comes in pieces, all of it even after a refusal, and counts the answer.
+// One that never ends, as a stream's, is read until the crowd stops.
+func (c *caller) ask(r request, pieces ...[]byte) {
 	length := 0
 	for _, piece := range pieces {
 		length += len(piece)
 	}
 	out := append(net.Buffers{r.appendHead(nil, length)}, pieces...)
-	_, writeErr := out.WriteTo(c.Conn) // a refusal may have come before the body's end
-	readErr := c.answer.read(c.reader)
-	c.broken = writeErr != nil || readErr != nil || bytes.Contains(c.answer.head, []byte("Connection: close"))
-	if readErr != nil {
+	written := make(chan error, 1)
+	go func() {
+		_, err := out.WriteTo(c.Conn)
+		written <- err
+	}()
+	if c.answer.read(c.reader) != nil {
 		c.crowd.count(0)
-		return nil
+		c.broken = true
+		return
 	}
 	c.crowd.count(number(c.answer.head, " "))
+	c.broken = <-written != nil || bytes.Contains(c.answer.head, []byte("Connection: close"))
 	if bytes.Contains(c.answer.head, []byte("Transfer-Encoding: chunked")) {
 		_, _ = io.Copy(io.Discard, c.reader)
 		c.broken = true
 	}
-	return c.answer.body
 }
 
 func (c *crowd) count(status int) {

@@ -248,7 +248,7 @@ func TestLargeHeadersOnManyConnectionsTakeLittleMemory(t *testing.T) {
 	for name, text := range map[string]string{
 		"unfinished":         start + short.String(),
 		"behind a request":   start + "\r\n" + start + short.String()[:4000],
-		"with no body":       "POST /dashboard/sign-in HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n" + short.String()[:strings.Index(short.String(), "2c0:")] + "\r\n",
+		"with no body":       "POST /dashboard/sign-in HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n" + strings.Split(short.String(), "2c0:")[0] + "\r\n",
 		"long, with no body": "POST /dashboard/sign-in HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\nLong: " + strings.Repeat("a", 60_000) + "\r\n\r\n",
 		"with a part of one": "POST /dashboard/sign-in HTTP/1.1\r\nHost: test\r\nContent-Length: 16000\r\n\r\n" + strings.Repeat("a", 15999),
 	} {

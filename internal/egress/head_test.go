@@ -18,6 +18,7 @@ func TestThousandsOfHeadersAreDroppedAsTheyCome(t *testing.T) {
 	answer.WriteString("Set-Cookie: " + strings.Repeat("c", 3000) + "\r\nretry-after: 7\r\nContent-Length: 4\r\n\r\nbody")
 	resp := must(http.ReadResponse(withShortHead(bufio.NewReaderSize(strings.NewReader(answer.String()), readBufferBytes)), nil))
 	defer resp.Body.Close()
+	defer resp.Body.Close()
 	body := string(must(io.ReadAll(resp.Body)))
 	if resp.StatusCode != http.StatusTooManyRequests || len(resp.Header) != 2 || resp.Header.Get("Retry-After") != "7" || body != "body" {
 		t.Errorf("read %d with %d headers and the body %q", resp.StatusCode, len(resp.Header), body)

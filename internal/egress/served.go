@@ -56,7 +56,7 @@ type gunzipped struct{ io.Reader }
 
 func (g gunzipped) Read(p []byte) (int, error) {
 	n, err := g.Reader.Read(p)
-	if err == io.EOF { //nolint:errorlint // a reader returns EOF bare
+	if err == io.EOF {
 		return n, err
 	}
 	return n, explainGzip(err)

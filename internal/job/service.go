@@ -17,6 +17,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/telemetry"
+	"github.com/ringback-dev/ringback/internal/throttle"
 )
 
 // Options are what the service stands on.
@@ -39,6 +40,7 @@ type Options struct {
 // Service is the jobs of one installation.
 type Service struct {
 	Options
+	skipped *throttle.Buckets
 
 	mu sync.Mutex
 	// doomed are the blobs that no row names any more, and that could not be removed at once.
@@ -51,7 +53,8 @@ func New(o Options) (*Service, error) {
 	for name := range o.Config.Queues {
 		names = append(names, name)
 	}
-	return &Service{Options: o}, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
+	s := &Service{Options: o, skipped: throttle.New(skippedKiBPerSecond)}
+	return s, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
 		for _, name := range names {
 			ensureQueue(tx, name)
 		}

@@ -106,8 +106,7 @@ func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content i
 		}
 		if exceeded {
 			f.refusal = errQuotaReopened // which only a job that is not refused after all will meet
-			_, err = io.Copy(hash, content)
-			return err
+			return s.skip(ctx, how.account, content, hash)
 		}
 	}
 	f.upload, err = s.Disks.Receive(ctx, how.account, how.purpose, content)
@@ -122,9 +121,29 @@ func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content i
 	f.refusal = f.upload.Refusal
 	if f.refusal != nil && how.hashed {
 		// It may repeat the very submission that has filled the room, and must then get the first answer again.
-		_, err = io.Copy(hash, content)
+		return s.skip(ctx, how.account, content, hash)
 	}
 	return err
+}
+
+// skippedKiBPerSecond paces an account's uploads that are not stored, which no disk slows down.
+const skippedKiBPerSecond = 64 << 10
+
+// skip reads a file only to hash it.
+func (s *Service) skip(ctx context.Context, account string, content io.Reader, hash io.Writer) error {
+	for {
+		if err := s.skipped.AwaitCredit(ctx, account); err != nil {
+			return err
+		}
+		n, err := io.CopyN(hash, content, 256<<10)
+		s.skipped.Charge(account, int(n>>10))
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 var errQuotaReopened = problem.New(http.StatusServiceUnavailable, "", "the account's quota was used up as the file came, so it was not stored; now there is room, so try again")

@@ -29,7 +29,7 @@ func TestAPausedEndpointKeepsItsEventsButNoJobOrFile(t *testing.T) {
 func TestASlowEndpointHoldsAJobForAWeekAtMost(t *testing.T) {
 	s, acme := start(t)
 	receiver := servertest.NewReceiver(t)
-	receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { w.WriteHeader(500) })
+	receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { w.WriteHeader(http.StatusInternalServerError) })
 	addEndpoint(acme, receiver.URL, `"ordered":true`)
 	s.Config.DisableAfter = 1000 * time.Hour
 	acme.Submit(`{}`)
