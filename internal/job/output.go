@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
@@ -102,7 +103,10 @@ func (s *Service) setOutput(tx *store.Tx, j *store.Job, out output) (err error) 
 
 // outputName puts an extension alone, or none, after the input's name.
 func outputName(input, given string) (string, error) {
-	if given == "" || given[0] == '.' {
+	switch {
+	case given == "": // only the last extension goes, so that a.csv.gz comes back from gunzip as a.csv
+		given = cmp.Or(strings.TrimSuffix(input, path.Ext(input)), "output")
+	case given[0] == '.':
 		given = cmp.Or(strings.TrimSuffix(input, filename.Extension(input)), "output") + given
 	}
 	return cleanName("name", given)
