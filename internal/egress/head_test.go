@@ -16,7 +16,10 @@ func TestThousandsOfHeadersAreDroppedAsTheyCome(t *testing.T) {
 		fmt.Fprintf(&answer, "h%d:v\r\n", i)
 	}
 	answer.WriteString("Set-Cookie: " + strings.Repeat("c", 3000) + "\r\nretry-after: 7\r\nContent-Length: 4\r\n\r\nbody")
-	resp := must(http.ReadResponse(withShortHead(bufio.NewReaderSize(strings.NewReader(answer.String()), readBufferBytes)), nil))
+	resp, err := http.ReadResponse(withShortHead(bufio.NewReaderSize(strings.NewReader(answer.String()), readBufferBytes)), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer resp.Body.Close()
 	defer resp.Body.Close()
 	body := string(must(io.ReadAll(resp.Body)))

@@ -137,7 +137,7 @@ func (s *Service) skip(ctx context.Context, account string, content io.Reader, h
 		}
 		n, err := io.CopyN(hash, content, 256<<10)
 		s.skipped.Charge(account, int(n>>10))
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
