@@ -25,33 +25,61 @@ linters:
     depguard:
       rules:
         entry-points:
-          files: ["**/internal/api/**", "**/internal/cli/**", "**/internal/compat/**", "**/internal/dashboard/**", "**/internal/httpio/**", "**/internal/worker/**", "!$test"]
+          files: ["**/internal/api/**", "**/internal/cli/**", "**/internal/dashboard/**", "**/internal/worker/**", "!$test"]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal/store
               desc: entry points call the services, never the store
             - pkg: github.com/ringback-dev/ringback/internal/blob
               desc: entry points call the services, never the file store
         services:
-          files: ["**/internal/account/**", "**/internal/delivery/**", "**/internal/job/**", "**/internal/retention/**", "**/internal/intake/**", "**/internal/stats/**", "!$test"]
+          files:
+            - "**/internal/account/**"
+            - "**/internal/delivery/**"
+            - "**/internal/endpoint/**"
+            - "**/internal/event/**"
+            - "**/internal/job/**"
+            - "**/internal/retention/**"
+            - "**/internal/sender/**"
+            - "**/internal/stats/**"
+            - "!$test"
           deny:
-            - pkg: github.com/ringback-dev/ringback/internal/httpio
-              desc: services know nothing of routes
-            - pkg: github.com/ringback-dev/ringback/internal/compat
-              desc: only the route adapters know a vendor
+            - pkg: github.com/ringback-dev/ringback/internal/api
+              desc: services know nothing of routes or vendors
             - pkg: database/sql
               desc: SQL lives in the store
-        delivery:
-          files: ["**/internal/delivery/**", "!$test"]
+        webhooks:
+          files: ["**/internal/delivery/**", "**/internal/endpoint/**", "**/internal/event/**", "**/internal/sender/**", "!$test"]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal/job
-              desc: delivery knows nothing of jobs
+              desc: events and their delivery know nothing of jobs
+        event:
+          files: ["**/internal/event/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/ringback-dev/ringback/internal/delivery/lane]
+          deny:
+            - pkg: github.com/ringback-dev/ringback/internal/delivery
+              desc: an event is handed to the lanes; recording and the log come after it
+        scheduler:
+          files: ["**/internal/delivery/lane/**", "!$test"]
+          deny:
+            - pkg: net/http
+              desc: the scheduler knows no HTTP
+            - pkg: github.com/ringback-dev/ringback/internal/egress
+              desc: the scheduler knows no HTTP
+            - pkg: github.com/ringback-dev/ringback/internal/sender/webhook
+              desc: the scheduler sends through sender.Destination
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax
-          allow: [github.com/ringback-dev/ringback/internal/problem, github.com/ringback-dev/ringback/internal/fair]
+          allow: [github.com/ringback-dev/ringback/internal/support]
           deny:
             - pkg: github.com/ringback-dev/ringback/internal
               desc: the store only persists, and imports no service
+        testkit:
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/testkit/**", "!$test"]
+          deny:
+            - pkg: github.com/ringback-dev/ringback/internal/testkit
+              desc: it is for tests and the benchmark
         public:
           files: ["**/client/**", "**/wire/**", "!$test"]
           deny:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 // database is a new PostgreSQL server with its stock settings, and one database on it.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 var kills = flag.Int("kills", 4, "times that the crash run kills the server, on each database")

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
 // peakMemory returns the most MiB that a process has had resident.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
 // rawClient is one connection, on which a test says how much of a request is sent, and when.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/fair"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/fair"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )

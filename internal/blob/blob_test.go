@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 func onEachStore(t *testing.T, test func(*testing.T, Store)) {

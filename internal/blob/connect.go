@@ -14,7 +14,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/trust"
+	"github.com/ringback-dev/ringback/internal/support/trust"
 )
 
 func openBucket(u *url.URL, places config.Places) (Store, error) {

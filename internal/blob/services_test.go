@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 func openMock(t *testing.T, user string, answer http.HandlerFunc) Store {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 )
 
 const description = `Ringback queues files for your program, and tells your customers the outcome with signed webhooks.

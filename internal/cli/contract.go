@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/guide"
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/contract/guide"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 )
 
 type contractCmd struct {

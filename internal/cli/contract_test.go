@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/guide"
+	"github.com/ringback-dev/ringback/internal/contract/guide"
 )
 
 const exampleContracts = "../../examples/contracts"

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
 

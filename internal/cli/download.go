@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/filename"
+	"github.com/ringback-dev/ringback/internal/support/filename"
 )
 
 // destination is where outputs go. With no path they are not fetched.

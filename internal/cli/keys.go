@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
 

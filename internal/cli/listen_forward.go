@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/listen"
+	"github.com/ringback-dev/ringback/internal/cli/listen"
 	"github.com/ringback-dev/ringback/wire"
 )
 

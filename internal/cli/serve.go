@@ -5,7 +5,7 @@ import (
 	"runtime"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/confine"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 	"github.com/ringback-dev/ringback/internal/server"
 	"github.com/ringback-dev/ringback/internal/worker"
 )

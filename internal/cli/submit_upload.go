@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/terminal"
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/wire"
 )
 

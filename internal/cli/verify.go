@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/verifier"
+	"github.com/ringback-dev/ringback/internal/contract/verifier"
 )
 
 // signatureFlags say what a webhook is checked against.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/confine"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 	"github.com/ringback-dev/ringback/wire"
 )
 

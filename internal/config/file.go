@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/xhit/go-str2duration/v2"
 
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 // File is a config file.

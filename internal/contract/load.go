@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 var (

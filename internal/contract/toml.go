@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 // parseTOML reads a document twice: the decoder finds every mistake but keeps

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/ringback-dev/ringback/internal/dashboard"
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
 const axeVersion = "4.14.1"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/server"
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
 func TestTheOperatorSetsNameLogoAndColour(t *testing.T) {

@@ -2,7 +2,7 @@ package dashboard
 
 import (
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 func (d *dashboard) contractOptions() (all []option) {

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/internal/api/httpio"
 	"github.com/ringback-dev/ringback/internal/stats"
 )
 

@@ -1,7 +1,7 @@
 package dashboard
 
 import (
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/wire"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ringback-dev/ringback/internal/dashboard"
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"net/http"
 
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/wire"
 )

@@ -3,8 +3,8 @@ package dashboard_test
 import (
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 func TestTheOperatorSeesARejectedEventAndPublishesIt(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/verifier"
+	"github.com/ringback-dev/ringback/internal/contract/verifier"
 	"github.com/ringback-dev/ringback/wire"
 )
 

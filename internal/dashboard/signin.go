@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 const cookieName = "ringback"

@@ -17,7 +17,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 const testKey = "an encryption key for these tests"

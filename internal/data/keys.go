@@ -12,7 +12,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/blob"
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 	"github.com/ringback-dev/ringback/wire"
 )
 

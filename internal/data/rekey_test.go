@@ -15,9 +15,9 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/data"
-	"github.com/ringback-dev/ringback/internal/seal"
-	"github.com/ringback-dev/ringback/internal/servertest"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/support/seal"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 const otherKey = "another encryption key, which nobody has seen"

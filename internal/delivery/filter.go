@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/filter"
+	"github.com/ringback-dev/ringback/internal/endpoint/filter"
 )
 
 // A filter never runs inside the writer. Where it cannot be run quickly ahead of the write, as for

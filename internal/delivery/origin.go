@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 

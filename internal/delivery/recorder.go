@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 

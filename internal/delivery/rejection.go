@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/paging"
-	"github.com/ringback-dev/ringback/internal/problem"
-	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/support/paging"
+	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ringback-dev/ringback/internal/filter"
+	"github.com/ringback-dev/ringback/internal/endpoint/filter"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )

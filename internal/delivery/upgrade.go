@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/chore"
-	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 

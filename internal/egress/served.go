@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/filename"
+	"github.com/ringback-dev/ringback/internal/support/filename"
 )
 
 // Served is a file as a server has begun to send it. It reads as the answer's body, undecoded.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/trust"
+	"github.com/ringback-dev/ringback/internal/support/trust"
 )
 
 // Identity is a client certificate and its private key.

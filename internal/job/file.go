@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"net/http"
 
-	"github.com/ringback-dev/ringback/internal/filename"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/filename"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 // Download is a job's file, open for reading.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/ringback-dev/ringback/internal/idempotency"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/idempotency"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/seal"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/telemetry"
-	"github.com/ringback-dev/ringback/internal/throttle"
+	"github.com/ringback-dev/ringback/internal/support/throttle"
 )
 
 // Options are what the service stands on.

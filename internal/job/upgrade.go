@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/chore"
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/blob"
-	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/store"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
 func TestARenewedCertificateIsServedOnceItsKeyIsThereToo(t *testing.T) {

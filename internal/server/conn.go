@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/httpio"
+	"github.com/ringback-dev/ringback/internal/api/httpio"
 )
 
 // listener hands out connections that are counted, and that cut off a client who stops reading.

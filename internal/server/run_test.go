@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/config"
 )
 

@@ -15,20 +15,20 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/api"
+	"github.com/ringback-dev/ringback/internal/api/native"
 	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/chore"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/cluster"
-	"github.com/ringback-dev/ringback/internal/compat/accessful"
-	"github.com/ringback-dev/ringback/internal/compat/extract"
+	"github.com/ringback-dev/ringback/internal/api/accessful"
+	"github.com/ringback-dev/ringback/internal/api/extract"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/dashboard"
 	"github.com/ringback-dev/ringback/internal/data"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/httpio"
-	"github.com/ringback-dev/ringback/internal/intake"
+	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/event/intake"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/retention"
 	"github.com/ringback-dev/ringback/internal/stats"
@@ -176,7 +176,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	s.metrics.Watch(gauges...)
 
 	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
-	api.Register(router, s.ready)
+	native.Register(router, s.ready)
 	accessful.Register(router)
 	extract.Register(router)
 	if err := dashboard.Register(router, contracts, statistics); err != nil {

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/ringback-dev/ringback/internal/server"
-	"github.com/ringback-dev/ringback/internal/servertest"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/fair"
+	"github.com/ringback-dev/ringback/internal/support/fair"
 )
 
 func TestOneAccountsQueriesLeaveReadersForOthers(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/ringback-dev/ringback/internal/problem"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 // explainSQLite marks the errors that are the machine's and will pass: no room, or no descriptor for another connection.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/ringback-dev/ringback/internal/fair"
+	"github.com/ringback-dev/ringback/internal/support/fair"
 )
 
 // Options are what a store takes besides its database.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/ringback-dev/ringback/internal/problem"
-	"github.com/ringback-dev/ringback/internal/throwaway"
+	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 )
 
 // place returns a function that opens one new database, of the kind that the tests have been told to use.

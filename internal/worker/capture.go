@@ -6,7 +6,7 @@ import (
 	"os"
 	"unicode/utf8"
 
-	"github.com/ringback-dev/ringback/internal/textfile"
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"regexp"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/filename"
+	"github.com/ringback-dev/ringback/internal/support/filename"
 )
 
 // safeExtension is all of a customer's file name that reaches a path. Programs

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/confine"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 )
 
 // DevPrefix begins the name of the temporary folder in which dev keeps its data.

@@ -1,0 +1,76 @@
+package httpio
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ringback-dev/ringback/internal/support/filename"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/support/problem"
+)
+
+const (
+	// downloadBytes is what a download holds: a buffer, and perhaps a small file.
+	downloadBytes = 32<<10 + job.MaxInline
+	// maxRanges bounds the seeks of one download, each of which is a request to S3.
+	maxRanges = 16
+)
+
+// Send answers with a job's file, or the ranges of it that are asked for.
+// Its type comes from its name, or else its content. A browser saves it and never runs it.
+func (c *Call) Send(d *job.Download, err error) error {
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	if c.account != nil {
+		if err := c.reserve(downloadBytes); err != nil {
+			return err
+		}
+	}
+	if strings.Count(c.Header.Get("Range"), ",") >= maxRanges {
+		c.Header.Del("Range") // a server may always send the whole file instead
+	}
+	header := c.W.Header()
+	header.Set("Content-Disposition", filename.Attachment(d.Name))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", "sandbox")
+	header.Set("Cache-Control", "private")
+	header.Set("ETag", `"`+d.Tag+`"`)
+	w := &refusalCatcher{ResponseWriter: c.W}
+	http.ServeContent(w, c.Request, d.Name, time.Time{}, d.ReadSeekCloser)
+	if w.refused == 0 {
+		return nil
+	}
+	header.Del("Content-Disposition")
+	switch w.refused {
+	case http.StatusRequestedRangeNotSatisfiable:
+		return problem.New(w.refused, "Range", "must be bytes within the file, such as bytes=0-1023")
+	case http.StatusPreconditionFailed:
+		return problem.New(w.refused, "If-Match", "is not the file's ETag")
+	}
+	return fmt.Errorf("the file %s cannot be read", d.Tag)
+}
+
+// refusalCatcher holds back the plain-text errors of [http.ServeContent], so that a problem can take their place.
+type refusalCatcher struct {
+	http.ResponseWriter
+	refused int
+}
+
+func (w *refusalCatcher) WriteHeader(status int) {
+	if status >= http.StatusBadRequest {
+		w.refused = status
+		return
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *refusalCatcher) Write(p []byte) (int, error) {
+	if w.refused != 0 {
+		return len(p), nil
+	}
+	return w.ResponseWriter.Write(p)
+}

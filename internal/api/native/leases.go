@@ -1,0 +1,55 @@
+package native
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/wire"
+)
+
+func (a *api) leases() {
+	a.section = "Workers"
+	handle(a, post("/v1/queues/{name}/claim", "claimJobs", "Lease a queue's first jobs").waiting(), func(c *call, r wire.ClaimRequest) (wire.List[wire.Claim], error) {
+		c.Who.Worker = c.Worker()
+		claims, err := a.Jobs.Claim(c.Context(), c.Who, c.PathValue("name"), r.Max, c.Wait())
+		return wire.List[wire.Claim]{Data: claims}, err
+	})
+	handle(a, get("/v1/lease", "watchLease", "Check a lease; a wait ends at once if it is lost").by(byLease).waiting(), func(c *call, _ none) (wire.LeaseTerms, error) {
+		return a.Jobs.Watch(c.Context(), c.Token(), c.Wait())
+	})
+	a.raw(get("/v1/lease/input", "getInput", "Download the job's file").by(byLease).giving(anyFile), func(c *call) error {
+		return c.Send(a.Jobs.Input(c.Context(), c.Token()))
+	})
+	output := put("/v1/lease/output", "putOutput", "Upload the job's output file").by(byLease).answering(http.StatusNoContent)
+	output.query, output.sends = reflect.TypeFor[wire.Output](), anyFile
+	a.raw(output, a.putOutput)
+	handle(a, post("/v1/lease/progress", "reportProgress", "Renew the lease and report progress").by(byLease), func(c *call, p wire.Progress) (wire.LeaseTerms, error) {
+		return a.Jobs.Progress(c.Worker(), c.Token(), p)
+	})
+	handle(a, post("/v1/lease/succeed", "succeedJob", "End the job well").by(byLease), func(c *call, s wire.Success) (wire.Job, error) {
+		return a.Jobs.Succeed(c.Token(), s)
+	})
+	handle(a, post("/v1/lease/fail", "failJob", "End the run badly").by(byLease), func(c *call, f wire.Failure) (wire.Job, error) {
+		return a.Jobs.Fail(c.Token(), f)
+	})
+	handle(a, post("/v1/lease/release", "releaseJob", "Hand the job back, which costs it no run").by(byLease), func(c *call, _ none) (none, error) {
+		return none{}, a.Jobs.Release(c.Token())
+	})
+}
+
+func (a *api) putOutput(c *call) error {
+	var output wire.Output
+	if err := httpio.ReadQuery(c, &output); err != nil {
+		return err
+	}
+	content, err := c.Stream(httpio.Limit{Size: a.Config.Limits.MaxFileSize, Flag: "--max-file-size"})
+	if err != nil {
+		return err
+	}
+	if err := a.Jobs.PutOutput(c.Context(), c.Token(), output.Name, content); err != nil {
+		return err
+	}
+	c.W.WriteHeader(http.StatusNoContent)
+	return nil
+}
