@@ -11,8 +11,8 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/contract/verifier"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 

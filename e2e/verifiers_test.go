@@ -17,8 +17,8 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/contract/verifier"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/webhook"
 	"github.com/ringback-dev/ringback/wire"
 )

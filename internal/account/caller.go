@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/fair"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 

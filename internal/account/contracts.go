@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 // Contracts are those that an installation has now, and every one that it has had.

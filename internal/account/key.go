@@ -10,25 +10,16 @@ import (
 	"encoding/hex"
 	"net/http"
 	"strings"
-	"time"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
 	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 // A key has 130 random bits, so a plain hash cannot be reversed.
 type keyHash = [sha256.Size]byte
-
-// keyFreshness is how long a key is trusted without asking the database again.
-const keyFreshness = time.Second
-
-type knownKey struct {
-	row  *store.Key
-	read time.Time
-}
 
 // NewKey returns a new API key.
 func NewKey(role wire.Role) string { return "rb_" + string(role) + "_" + strings.ToLower(rand.Text()) }
@@ -52,16 +43,16 @@ func (s *Service) authenticate(ctx context.Context, hash keyHash) (Caller, error
 	if subtle.ConstantTimeCompare(hash[:], s.adminKey[:]) == 1 {
 		return Caller{Role: wire.RoleAdmin}, nil
 	}
-	known, ok := s.keys.Get(hash)
-	if !ok || time.Since(known.read) > keyFreshness {
-		known.read = time.Now()
-		var err error
-		if known.row, err = s.store.KeyByHash(ctx, hash[:]); known.row == nil {
-			return Caller{}, cmp.Or(err, unauthorized("the key is wrong or has been revoked"))
+	k, err := s.keys.Get(hash, func(*store.Key) (*store.Key, error) {
+		k, err := s.store.KeyByHash(ctx, hash[:])
+		if k == nil {
+			return nil, cmp.Or(err, unauthorized("the key is wrong or has been revoked"))
 		}
-		s.keys.Add(hash, known)
+		return k, nil
+	})
+	if err != nil {
+		return Caller{}, err
 	}
-	k := known.row
 	if k.Expires != 0 && k.Expires <= s.store.Now() {
 		return Caller{}, unauthorized("the key expired at " + k.Expires.Wire().String() + "; ask the operator for a new one")
 	}

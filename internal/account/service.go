@@ -5,11 +5,10 @@ package account
 import (
 	"crypto/sha256"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/cache"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/support/throttle"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -20,16 +19,13 @@ type Service struct {
 	box       *seal.Box
 	contracts *Contracts
 	adminKey  keyHash
-	keys      *lru.Cache[keyHash, knownKey]
+	keys      *cache.Cache[keyHash, *store.Key]
 	rates     *throttle.Buckets
 }
 
 // New returns the service, and makes the operator's own account if it is missing.
 func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string, requestRate int) (*Service, error) {
-	keys, err := lru.New[keyHash, knownKey](20_000)
-	if err != nil {
-		return nil, err
-	}
+	keys := cache.New[keyHash, *store.Key](20_000)
 	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys, rates: throttle.New(requestRate)}
 	return svc, s.Write(store.Of(wire.OperatorAccount), func(tx *store.Tx) error {
 		if _, ok := tx.Account(wire.OperatorAccount); ok {
@@ -41,10 +37,10 @@ func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string, r
 }
 
 // Reconfigure stores an account whose contract or secrets have changed, and has all its lanes read again.
-func (s *Service) Reconfigure(tx *store.Tx, a store.Account) { s.ReconfigureLane(tx, a, 0) }
+func (s *Service) Reconfigure(tx *store.Tx, a store.Account) { s.ReconfigureLane(tx, a, store.NoLane) }
 
 // ReconfigureLane is [Service.Reconfigure] for a change to one endpoint, which leaves the other lanes alone.
-func (s *Service) ReconfigureLane(tx *store.Tx, a store.Account, lane int64) {
+func (s *Service) ReconfigureLane(tx *store.Tx, a store.Account, lane store.LaneID) {
 	a.Version = tx.NextSeq()
 	tx.PutAccount(a)
 	tx.Notify(store.Notice{Account: a.ID, Lane: lane})

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/seal"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/wire"
 )
 

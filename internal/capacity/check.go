@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 // Purpose says what bytes are for. Its value is how many times the account's limit they may reach, and

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/cli/terminal"
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/wire"
 )
 

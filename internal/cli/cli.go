@@ -13,8 +13,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/cli/terminal"
+	"github.com/ringback-dev/ringback/internal/config"
 )
 
 const description = `Ringback queues files for your program, and tells your customers the outcome with signed webhooks.
@@ -69,7 +69,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	helped := false
 	args = unalias(args)
-	parser := newParser(&commands{}, focus(args[0]), kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
+	parser := newParser(&commands{}, kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
 	parsed, err := parser.Parse(args)
 	if helped {
 		return 0

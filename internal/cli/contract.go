@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ringback-dev/ringback/internal/cli/terminal"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/contract/guide"
-	"github.com/ringback-dev/ringback/internal/cli/terminal"
 )
 
 type contractCmd struct {

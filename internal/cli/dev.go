@@ -14,9 +14,9 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/worker/confine"
 	"github.com/ringback-dev/ringback/internal/server"
 	"github.com/ringback-dev/ringback/internal/worker"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 )
 
 type devCmd struct {

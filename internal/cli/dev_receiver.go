@@ -20,8 +20,8 @@ type receiver struct {
 	url      string
 	server   *http.Server
 	verifier *webhook.Verifier
-	// news carries what awaitEnd needs. Once nobody waits, it fills and the rest is dropped.
-	news chan arrival
+	// arrivals carries what awaitEnd needs. Once nobody waits, it fills and the rest is dropped.
+	arrivals chan arrival
 
 	mu  sync.Mutex
 	out io.Writer
@@ -42,7 +42,7 @@ func startReceiver(secret string, out io.Writer) (*receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &receiver{url: "http://" + l.Addr().String() + "/webhooks", verifier: verifier, news: make(chan arrival, 1024), out: out}
+	r := &receiver{url: "http://" + l.Addr().String() + "/webhooks", verifier: verifier, arrivals: make(chan arrival, 1024), out: out}
 	r.server = &http.Server{Handler: r, ReadHeaderTimeout: time.Minute}
 	go func() { _ = r.server.Serve(l) }() // It ends with close.
 	return r, nil
@@ -82,7 +82,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 func (r *receiver) tell(a arrival) {
 	select {
-	case r.news <- a:
+	case r.arrivals <- a:
 	default:
 	}
 }
@@ -95,7 +95,7 @@ func (r *receiver) awaitEnd(ctx context.Context, job string, patience time.Durat
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case a := <-r.news:
+		case a := <-r.arrivals:
 			if a.err != nil || a.job == job {
 				return a.err
 			}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/cli/listen"
 	"github.com/ringback-dev/ringback/internal/cli/terminal"
+	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -5,9 +5,9 @@ import (
 	"runtime"
 
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/worker/confine"
 	"github.com/ringback-dev/ringback/internal/server"
 	"github.com/ringback-dev/ringback/internal/worker"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 )
 
 type serveCmd struct {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -128,10 +129,8 @@ func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u 
 			return made, err
 		}
 		f.crowded.Do(func() { f.note("waiting for room: %v", err) })
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, pause) != nil {
 			return made, ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

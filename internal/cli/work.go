@@ -12,8 +12,8 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/worker/confine"
 	"github.com/ringback-dev/ringback/internal/worker"
+	"github.com/ringback-dev/ringback/internal/worker/confine"
 )
 
 type workCmd struct {

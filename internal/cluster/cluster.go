@@ -52,25 +52,33 @@ func (n *Node) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
+// step moves the node's partitions towards its share. It gives one up only once its work has finished with it.
 func (n *Node) step(ctx context.Context) error {
 	m := n.store.Membership()
 	if m.Epoch != n.epoch {
-		n.epoch, n.held = m.Epoch, nil
+		n.epoch = m.Epoch
+		n.held = nil
 	}
 	share := Share(m)
-	surplus := without(n.held, share)
-	busy, err := n.work(ctx, m, without(n.held, surplus))
-	release := without(surplus, busy)
-	if err != nil || !n.unsure && len(release) == 0 && len(without(share, n.held)) == 0 {
+	busy, err := n.work(ctx, m, intersection(n.held, share))
+	if err != nil {
 		return err
 	}
-	n.held, n.unsure = without(n.held, release), true
+	surplus := without(n.held, share)
+	release := without(surplus, busy)
+	lacking := without(share, n.held)
+	if !n.unsure && len(release) == 0 && len(lacking) == 0 {
+		return nil
+	}
+	n.held = without(n.held, release)
+	n.unsure = true
 	held, epoch, err := n.store.Trade(ctx, release, share)
 	if err != nil || epoch != m.Epoch {
 		return err
 	}
-	n.held, n.unsure = held, false
-	_, err = n.work(ctx, m, without(held, without(held, share)))
+	n.held = held
+	n.unsure = false
+	_, err = n.work(ctx, m, intersection(held, share))
 	return err
 }
 
@@ -88,4 +96,8 @@ func Share(m store.Membership) (share []store.Partition) {
 
 func without(all, some []store.Partition) []store.Partition {
 	return slices.DeleteFunc(slices.Clone(all), func(p store.Partition) bool { return slices.Contains(some, p) })
+}
+
+func intersection(a, b []store.Partition) []store.Partition {
+	return slices.DeleteFunc(slices.Clone(a), func(p store.Partition) bool { return !slices.Contains(b, p) })
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/cluster"
-	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 	"github.com/ringback-dev/ringback/wire"
 )

@@ -16,7 +16,7 @@ func (d *dashboard) accounts(r *request) (err error) {
 	} else if a, missing := d.Accounts.Get(r.Context(), r.Who, id); missing == nil {
 		return r.redirect("/accounts/" + a.ID)
 	} else {
-		err = r.form.excuse(problem.Refield(missing, func(string) string { return "id" }))
+		err = r.form.keepProblem(problem.Refield(missing, func(string) string { return "id" }))
 	}
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (d *dashboard) showAccount(r *request, link *wire.PortalLink) error {
 		return err
 	}
 	p := r.period("24h")
-	traffic, err := d.stats.Traffic(r.Context(), r.Who, a.ID, "", p)
+	traffic, err := d.Stats.Traffic(r.Context(), r.Who, a.ID, "", p)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 

@@ -19,7 +19,7 @@ var jobEvents = map[wire.JobStatus]string{
 
 // catalogue returns the operator's event types and those of jobs, by name.
 func (d *dashboard) catalogue(r *request) ([]wire.EventType, error) {
-	described, err := d.Delivery.EventTypes(r.Context(), r.Who, wire.Page{Limit: paging.MaxLimit})
+	described, err := d.Events.EventTypes(r.Context(), r.Who, wire.Page{Limit: paging.MaxLimit})
 	all := described.Data
 	for status, description := range jobEvents {
 		all = append(all, wire.EventType{Name: "job." + string(status), EventTypeChange: wire.EventTypeChange{Description: description}})

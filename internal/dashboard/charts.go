@@ -13,14 +13,14 @@ func (r *request) period(usual string) stats.Period {
 	r.form.suggest("period", usual)
 	switch r.form.Get("period") {
 	case "1h":
-		return r.d.stats.Last(60, time.Minute)
+		return r.d.Stats.Last(60, time.Minute)
 	case "7d":
-		return r.d.stats.Last(42, 4*time.Hour)
+		return r.d.Stats.Last(42, 4*time.Hour)
 	}
 	return r.d.lastDay()
 }
 
-func (d *dashboard) lastDay() stats.Period { return d.stats.Last(24, time.Hour) }
+func (d *dashboard) lastDay() stats.Period { return d.Stats.Last(24, time.Hour) }
 
 func each[T any](items []T, value func(T) float64) []float64 {
 	values := make([]float64, len(items))

@@ -6,14 +6,14 @@ import (
 )
 
 func (d *dashboard) contractOptions() (all []option) {
-	for _, c := range d.contracts.Offered() {
+	for _, c := range d.Contracts.Offered() {
 		all = append(all, option{c.Name, c.Name})
 	}
 	return all
 }
 
 func (d *dashboard) listContracts(r *request) error {
-	return show(r, "contracts", d.contracts.Offered())
+	return show(r, "contracts", d.Contracts.Offered())
 }
 
 type contractPage struct {
@@ -22,7 +22,7 @@ type contractPage struct {
 }
 
 func (d *dashboard) contract(r *request) error {
-	c, err := d.contracts.Choose(r.ID())
+	c, err := d.Contracts.Choose(r.ID())
 	if err != nil {
 		return problem.NotFound("contract", r.ID())
 	}

@@ -14,15 +14,26 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/internal/stats"
 )
 
 const prefix = "/dashboard"
 
+// Services are those that the pages use besides the router's.
+type Services struct {
+	Endpoints  *endpoint.Service
+	Events     *event.Service
+	Deliveries *delivery.Service
+	Contracts  *account.Contracts
+	Stats      *stats.Service
+}
+
 type dashboard struct {
 	*httpio.Router
-	contracts *account.Contracts
-	stats     *stats.Service
+	Services
 	// root is the pages' path as browsers see it, which a proxy may have put under one of its own.
 	root      string
 	origins   http.CrossOriginProtection
@@ -97,12 +108,12 @@ func (d *dashboard) routes() []route {
 }
 
 // Register adds the pages.
-func Register(router *httpio.Router, contracts *account.Contracts, statistics *stats.Service) error {
+func Register(router *httpio.Router, services Services) error {
 	public, err := url.Parse(router.Config.PublicURL)
 	if err != nil {
 		return err
 	}
-	d := &dashboard{Router: router, contracts: contracts, stats: statistics, root: public.EscapedPath() + prefix}
+	d := &dashboard{Router: router, Services: services, root: public.EscapedPath() + prefix}
 	if public.Host != "" { // a proxy may pass another Host on
 		if err := d.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 			return err

@@ -26,14 +26,14 @@ func (p deliveryPage) Replayable() bool {
 
 func (d *dashboard) delivery(r *request) (err error) {
 	var page deliveryPage
-	if page.DeliveryDetail, err = d.Delivery.Delivery(r.Context(), r.Who, r.ID()); err != nil {
+	if page.DeliveryDetail, err = d.Deliveries.Get(r.Context(), r.Who, r.ID()); err != nil {
 		return err
 	}
-	if page.Request, err = d.Delivery.Request(r.Context(), r.Who, r.ID()); err != nil {
+	if page.Request, err = d.Deliveries.Request(r.Context(), r.Who, r.ID()); err != nil {
 		return err
 	}
 	if page.Endpoint != "" {
-		if e, err := d.Delivery.Endpoint(r.Context(), r.Who, page.Endpoint); err == nil {
+		if e, err := d.Endpoints.Get(r.Context(), r.Who, page.Endpoint); err == nil {
 			page.To = &e
 		} else if !problem.Is(err, http.StatusNotFound) {
 			return err
@@ -46,12 +46,12 @@ func (d *dashboard) delivery(r *request) (err error) {
 }
 
 func (d *dashboard) replay(r *request) error {
-	v, err := d.Delivery.Replay(r.Context(), r.Who, r.ID())
+	v, err := d.Deliveries.Replay(r.Context(), r.Who, r.ID())
 	return r.finish(err, "/deliveries/"+v.ID, "replayed")
 }
 
 func (d *dashboard) events(r *request) error {
-	list, err := d.Delivery.Events(r.Context(), r.Who, wire.EventFilter{Account: r.form.Get("account"), Page: r.page()})
+	list, err := d.Events.List(r.Context(), r.Who, wire.EventFilter{Account: r.form.Get("account"), Page: r.page()})
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (d *dashboard) events(r *request) error {
 }
 
 func (d *dashboard) event(r *request) error {
-	e, err := d.Delivery.Event(r.Context(), r.Who, r.ID())
+	e, err := d.Deliveries.OfEvent(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,8 @@
 package dashboard
 
 import (
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/stats"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -28,7 +28,7 @@ func (f frame) Endpoints(rows []endpointRow) endpointTable {
 
 func (d *dashboard) withTraffic(r *request, endpoints []wire.Endpoint, p stats.Period) (rows []endpointRow, err error) {
 	for _, e := range endpoints {
-		t, err := d.stats.Traffic(r.Context(), r.Who, e.Account, e.ID, p)
+		t, err := d.Stats.Traffic(r.Context(), r.Who, e.Account, e.ID, p)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func (d *dashboard) withTraffic(r *request, endpoints []wire.Endpoint, p stats.P
 }
 
 func (d *dashboard) endpoints(r *request) error {
-	list, err := d.Delivery.Endpoints(r.Context(), r.Who, wire.AccountFilter{Account: r.form.Get("account"), Page: r.page()})
+	list, err := d.Endpoints.List(r.Context(), r.Who, wire.AccountFilter{Account: r.form.Get("account"), Page: r.page()})
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ type endpointPage struct {
 }
 
 func (d *dashboard) endpoint(r *request) error {
-	e, err := d.Delivery.Endpoint(r.Context(), r.Who, r.ID())
+	e, err := d.Endpoints.Get(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (d *dashboard) endpoint(r *request) error {
 	if err != nil {
 		return err
 	}
-	recent, err := d.Delivery.Deliveries(r.Context(), r.Who, wire.DeliveryQuery{
+	recent, err := d.Deliveries.List(r.Context(), r.Who, wire.DeliveryQuery{
 		DeliveryFilter: wire.DeliveryFilter{Endpoint: e.ID}, Page: wire.Page{Limit: recentDeliveries},
 	})
 	if err != nil {
@@ -95,17 +95,17 @@ func (d *dashboard) switchEndpoint(r *request) error {
 	if !ok {
 		return problem.Invalid("to", "must be paused, resumed or enabled")
 	}
-	e, err := d.Delivery.ChangeEndpoint(r.Context(), r.Who, r.ID(), change)
+	e, err := d.Endpoints.Change(r.Context(), r.Who, r.ID(), change)
 	return r.finish(err, "/endpoints/"+e.ID, to)
 }
 
 // testEndpoint goes on to the test's delivery, where its answer appears.
 func (d *dashboard) testEndpoint(r *request) error {
-	sent, err := d.Delivery.TestEndpoint(r.Context(), r.Who, r.ID(), wire.TestEvent{Type: r.form.Get("type")}, r.form.once())
+	sent, err := d.Events.SendTest(r.Context(), r.Who, r.ID(), wire.TestEvent{Type: r.form.Get("type")}, r.form.once())
 	if err != nil {
 		return err
 	}
-	event, err := d.Delivery.Event(r.Context(), r.Who, sent.ID)
+	event, err := d.Deliveries.OfEvent(r.Context(), r.Who, sent.ID)
 	if len(event.Deliveries) == 0 {
 		return r.finish(err, "/events/"+sent.ID, "tested")
 	}
@@ -113,5 +113,5 @@ func (d *dashboard) testEndpoint(r *request) error {
 }
 
 func (d *dashboard) deleteEndpoint(r *request) error {
-	return r.finish(d.Delivery.DeleteEndpoint(r.Context(), r.Who, r.ID()), "/endpoints", "endpoint-deleted")
+	return r.finish(d.Endpoints.Delete(r.Context(), r.Who, r.ID()), "/endpoints", "endpoint-deleted")
 }

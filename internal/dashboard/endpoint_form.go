@@ -20,7 +20,7 @@ type endpointForm struct {
 func (d *dashboard) newEndpointForm(r *request) error { return d.showEndpointForm(r, nil) }
 
 func (d *dashboard) editEndpointForm(r *request) error {
-	e, err := d.Delivery.Endpoint(r.Context(), r.Who, r.ID())
+	e, err := d.Endpoints.Get(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (d *dashboard) addEndpoint(r *request) error {
 	if r.form.unreadable != nil {
 		return r.form.unreadable
 	}
-	e, err := d.Delivery.CreateEndpoint(r.Context(), r.Who, n, r.form.once())
+	e, err := d.Endpoints.Create(r.Context(), r.Who, n, r.form.once())
 	return r.finish(inField("account", err), "/endpoints/"+e.ID, "endpoint-added")
 }
 
@@ -55,7 +55,7 @@ func (d *dashboard) editEndpoint(r *request) error {
 	if r.form.unreadable != nil {
 		return r.form.unreadable
 	}
-	e, err := d.Delivery.ChangeEndpoint(r.Context(), r.Who, r.ID(), change)
+	e, err := d.Endpoints.Change(r.Context(), r.Who, r.ID(), change)
 	return r.finish(err, cmp.Or(r.form.Get("next"), "/endpoints/"+e.ID), "endpoint-saved")
 }
 

@@ -111,8 +111,8 @@ func (f *form) setChecked(name string, on bool) {
 	}
 }
 
-// excuse keeps a refusal that the person can act on, to show beside the form. It returns any other error.
-func (f *form) excuse(err error) error {
+// keepProblem keeps a refusal that the person can act on, to show beside the form. It returns any other error.
+func (f *form) keepProblem(err error) error {
 	p := problem.As(err)
 	if p == nil || p.Field == "" && p.Status != http.StatusConflict && p.Status != http.StatusUnprocessableEntity {
 		return err

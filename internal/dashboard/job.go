@@ -25,7 +25,7 @@ func (d *dashboard) jobs(r *request) (err error) {
 	page := jobsPage{Filtered: filter != wire.JobFilter{}, API: r.BaseURL()}
 	filter.Page = r.page()
 	page.List, err = d.Jobs.List(r.Context(), r.Who, filter)
-	if err := r.form.excuse(err); err != nil {
+	if err := r.form.keepProblem(err); err != nil {
 		return err
 	}
 	if !r.Who.IsAdmin() {
@@ -57,7 +57,7 @@ func (d *dashboard) job(r *request) error {
 	if err != nil {
 		return err
 	}
-	events, err := d.Delivery.Events(r.Context(), r.Who, wire.EventFilter{Job: j.ID, Page: wire.Page{Limit: timelineLength}})
+	events, err := d.Events.List(r.Context(), r.Who, wire.EventFilter{Job: j.ID, Page: wire.Page{Limit: timelineLength}})
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (d *dashboard) job(r *request) error {
 	r.live = !j.Status.Final()
 	for _, e := range slices.Backward(events.Data) {
 		var m moment
-		if m.EventDetail, err = d.Delivery.Event(r.Context(), r.Who, e.ID); err != nil {
+		if m.EventDetail, err = d.Deliveries.OfEvent(r.Context(), r.Who, e.ID); err != nil {
 			return err
 		}
 		if err := json.Unmarshal(e.Data, &m.Job, wire.Options); err != nil {

@@ -54,11 +54,11 @@ func (d *dashboard) deliveries(r *request) (err error) {
 	case r.form.unreadable != nil:
 		err = r.form.unreadable
 	case id == "":
-		page.List, err = d.Delivery.Deliveries(r.Context(), r.Who, q)
+		page.List, err = d.Deliveries.List(r.Context(), r.Who, q)
 	default:
 		page.List, err = d.search(r, q, id)
 	}
-	if err := r.form.excuse(err); err != nil {
+	if err := r.form.keepProblem(err); err != nil {
 		return err
 	}
 	if len(page.Data) == 0 && id != "" {
@@ -70,7 +70,7 @@ func (d *dashboard) deliveries(r *request) (err error) {
 
 // search finds the deliveries of an id, whatever it is the id of.
 func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wire.List[wire.Delivery], err error) {
-	if one, err := d.Delivery.Delivery(r.Context(), r.Who, id); !problem.Is(err, http.StatusNotFound) {
+	if one, err := d.Deliveries.Get(r.Context(), r.Who, id); !problem.Is(err, http.StatusNotFound) {
 		return wire.List[wire.Delivery]{Data: []wire.Delivery{one.Delivery}}, err
 	}
 	kinds := []*string{&q.Event, &q.Job, &q.Endpoint}
@@ -80,7 +80,7 @@ func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wi
 	for _, kind := range kinds {
 		chosen := *kind
 		*kind = id
-		if list, err = d.Delivery.Deliveries(r.Context(), r.Who, q); err != nil || len(list.Data) > 0 {
+		if list, err = d.Deliveries.List(r.Context(), r.Who, q); err != nil || len(list.Data) > 0 {
 			break
 		}
 		*kind = chosen
@@ -90,7 +90,7 @@ func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wi
 
 // locate returns the path of the event or the job that has an id, if there is one.
 func (d *dashboard) locate(r *request, id string) string {
-	if e, err := d.Delivery.Event(r.Context(), r.Who, id); err == nil {
+	if e, err := d.Deliveries.OfEvent(r.Context(), r.Who, id); err == nil {
 		return "/events/" + e.ID
 	}
 	if j, err := d.Jobs.Get(r.Context(), r.Who, id, 0); err == nil {
@@ -118,7 +118,7 @@ func (d *dashboard) filterChoices(r *request) (c filterChoices, err error) {
 	if r.Who.IsAdmin() && account == "" {
 		return c, nil
 	}
-	endpoints, err := d.Delivery.Endpoints(r.Context(), r.Who, wire.AccountFilter{Account: account, Page: wire.Page{Limit: paging.MaxLimit}})
+	endpoints, err := d.Endpoints.List(r.Context(), r.Who, wire.AccountFilter{Account: account, Page: wire.Page{Limit: paging.MaxLimit}})
 	for _, e := range endpoints.Data {
 		c.Endpoints = append(c.Endpoints, option{e.ID, e.URL})
 	}

@@ -3,8 +3,8 @@ package dashboard
 import (
 	"net/http"
 
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/stats"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -24,10 +24,10 @@ type overviewPage struct {
 func (d *dashboard) overview(r *request) (err error) {
 	var page overviewPage
 	ctx, p := r.Context(), r.period("1h")
-	if page.Backlog, page.Queued, err = d.stats.Levels(ctx, r.Who, p); err != nil {
+	if page.Backlog, page.Queued, err = d.Stats.Levels(ctx, r.Who, p); err != nil {
 		return err
 	}
-	if page.Traffic, err = d.stats.Traffic(ctx, r.Who, "", "", p); err != nil {
+	if page.Traffic, err = d.Stats.Traffic(ctx, r.Who, "", "", p); err != nil {
 		return err
 	}
 	if page.Worst, err = d.worst(r, p); err != nil {
@@ -36,7 +36,7 @@ func (d *dashboard) overview(r *request) (err error) {
 	if page.workersPage, err = d.readWorkers(r); err != nil {
 		return err
 	}
-	if page.Rejected, err = d.Delivery.CountRejections(ctx, r.Who); err != nil {
+	if page.Rejected, err = d.Events.CountRejections(ctx, r.Who); err != nil {
 		return err
 	}
 	accounts, err := d.Accounts.List(ctx, r.Who, wire.Page{Limit: 1})
@@ -52,13 +52,13 @@ func (d *dashboard) overview(r *request) (err error) {
 }
 
 func (d *dashboard) worst(r *request, p stats.Period) ([]endpointRow, error) {
-	ids, err := d.stats.Worst(r.Context(), r.Who, p, worstShown)
+	ids, err := d.Stats.Worst(r.Context(), r.Who, p, worstShown)
 	if err != nil {
 		return nil, err
 	}
 	var endpoints []wire.Endpoint
 	for _, id := range ids {
-		if e, err := d.Delivery.Endpoint(r.Context(), r.Who, id); err == nil {
+		if e, err := d.Endpoints.Get(r.Context(), r.Who, id); err == nil {
 			endpoints = append(endpoints, e)
 		} else if !problem.Is(err, http.StatusNotFound) { // it has just been deleted
 			return nil, err
@@ -87,7 +87,7 @@ func (d *dashboard) workers(r *request) error {
 }
 
 func (d *dashboard) readWorkers(r *request) (page workersPage, err error) {
-	if page.Workers, err = d.stats.Workers(r.Context(), r.Who); err != nil {
+	if page.Workers, err = d.Stats.Workers(r.Context(), r.Who); err != nil {
 		return page, err
 	}
 	live := map[string]int{}

@@ -1,7 +1,7 @@
 package dashboard
 
 func (d *dashboard) rejections(r *request) error {
-	list, err := d.Delivery.Rejections(r.Context(), r.Who, r.page())
+	list, err := d.Events.Rejections(r.Context(), r.Who, r.page())
 	if err != nil {
 		return err
 	}
@@ -9,10 +9,10 @@ func (d *dashboard) rejections(r *request) error {
 }
 
 func (d *dashboard) retryRejection(r *request) error {
-	_, err := d.Delivery.RetryRejection(r.Context(), r.Who, r.form.Get("id"))
+	_, err := d.Events.RetryRejection(r.Context(), r.Who, r.form.Get("id"))
 	return r.finish(err, "/rejections", "published")
 }
 
 func (d *dashboard) deleteRejection(r *request) error {
-	return r.finish(d.Delivery.DeleteRejection(r.Context(), r.Who, r.form.Get("id")), "/rejections", "forgotten")
+	return r.finish(d.Events.DeleteRejection(r.Context(), r.Who, r.form.Get("id")), "/rejections", "forgotten")
 }

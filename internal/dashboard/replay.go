@@ -19,7 +19,7 @@ type replayPage struct {
 
 // count fills the page in from a dry run, if the form has a start.
 func (p *replayPage) count(r *request, dryRun func(wire.Span) (wire.Replay, error)) error {
-	now := r.d.stats.Now()
+	now := r.d.Stats.Now()
 	if !r.form.values.Has("since") {
 		since := now.Add(-24 * time.Hour)
 		if p.Endpoint != nil && !p.Endpoint.FailingSince.IsZero() && p.Endpoint.FailingSince.Before(since) {
@@ -33,13 +33,13 @@ func (p *replayPage) count(r *request, dryRun func(wire.Span) (wire.Replay, erro
 		span.Until = wire.At(now.Add(time.Millisecond))
 	}
 	if r.form.unreadable != nil {
-		return r.form.excuse(r.form.unreadable)
+		return r.form.keepProblem(r.form.unreadable)
 	}
 	counted, err := dryRun(span)
 	if err == nil {
 		p.Counted, p.Until = &counted, span.Until
 	}
-	return r.form.excuse(err)
+	return r.form.keepProblem(err)
 }
 
 func (d *dashboard) bulkReplayForm(r *request) (err error) {
@@ -50,7 +50,7 @@ func (d *dashboard) bulkReplayForm(r *request) (err error) {
 	err = page.count(r, func(span wire.Span) (wire.Replay, error) {
 		b := wire.BulkReplay{DeliveryFilter: r.form.deliveryFilter(), DryRun: true}
 		b.Span = span
-		return d.Delivery.ReplayAll(r.Context(), r.Who, b, "")
+		return d.Deliveries.ReplayAll(r.Context(), r.Who, b, "")
 	})
 	if err != nil {
 		return err
@@ -63,17 +63,17 @@ func (d *dashboard) bulkReplay(r *request) error {
 	if r.form.unreadable != nil {
 		return r.form.unreadable
 	}
-	return r.watchReplay(d.Delivery.ReplayAll(r.Context(), r.Who, b, r.form.once()))
+	return r.watchReplay(d.Deliveries.ReplayAll(r.Context(), r.Who, b, r.form.once()))
 }
 
 func (d *dashboard) recoveryForm(r *request) error {
-	e, err := d.Delivery.Endpoint(r.Context(), r.Who, r.ID())
+	e, err := d.Endpoints.Get(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}
 	page := replayPage{Endpoint: &e}
 	err = page.count(r, func(span wire.Span) (wire.Replay, error) {
-		return d.Delivery.Recover(r.Context(), r.Who, e.ID, wire.Recovery{Span: span, DryRun: true}, "")
+		return d.Deliveries.Recover(r.Context(), r.Who, e.ID, wire.Recovery{Span: span, DryRun: true}, "")
 	})
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (d *dashboard) recoverEndpoint(r *request) error {
 	if r.form.unreadable != nil {
 		return r.form.unreadable
 	}
-	return r.watchReplay(d.Delivery.Recover(r.Context(), r.Who, r.ID(), recovery, r.form.once()))
+	return r.watchReplay(d.Deliveries.Recover(r.Context(), r.Who, r.ID(), recovery, r.form.once()))
 }
 
 func (r *request) watchReplay(started wire.Replay, err error) error {
@@ -97,7 +97,7 @@ func (r *request) watchReplay(started wire.Replay, err error) error {
 }
 
 func (d *dashboard) replayProgress(r *request) error {
-	progress, err := d.Delivery.ReplayProgress(r.Context(), r.Who, r.ID())
+	progress, err := d.Deliveries.ReplayProgress(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (r *request) readBody() (text string, err error) {
 // act runs an action. If what was typed or the present state is the trouble, it shows the form's page again.
 func act(do, again handler) handler {
 	return func(r *request) error {
-		if err := r.form.excuse(do(r)); err != nil || r.form.problem == nil {
+		if err := r.form.keepProblem(do(r)); err != nil || r.form.problem == nil {
 			return err
 		}
 		if err := r.TakePageTurn(); err != nil {

@@ -43,18 +43,18 @@ func (r *request) showSecret(page secretPage) error {
 }
 
 func (d *dashboard) endpointSecret(r *request) error {
-	e, err := d.Delivery.Endpoint(r.Context(), r.Who, r.ID())
+	e, err := d.Endpoints.Get(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}
-	c, err := d.contracts.Named(e.Contract)
+	c, err := d.Contracts.Named(e.Contract)
 	if c == nil && err == nil {
 		c, err = d.Accounts.Contract(r.Context(), r.Who, e.Account)
 	}
 	if err != nil {
 		return err
 	}
-	secret, err := d.Delivery.EndpointSecret(r.Context(), r.Who, e.ID)
+	secret, err := d.Endpoints.Secret(r.Context(), r.Who, e.ID)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (d *dashboard) accountSecret(r *request) error {
 	if err != nil {
 		return err
 	}
-	c, err := d.contracts.Named(a.Contract)
+	c, err := d.Contracts.Named(a.Contract)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (d *dashboard) accountSecret(r *request) error {
 
 func (d *dashboard) rotateEndpointSecret(r *request) error {
 	return r.rotate("/endpoints/", func(rotation wire.Rotation) (wire.Secret, error) {
-		return d.Delivery.RotateEndpointSecret(r.Context(), r.Who, r.ID(), rotation, r.form.once())
+		return d.Endpoints.RotateSecret(r.Context(), r.Who, r.ID(), rotation, r.form.once())
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // claimBlobs makes a file store this database's, or refuses it. The sweep of orphans would
@@ -70,10 +71,8 @@ func handOver(ctx context.Context, blobs blob.Store, c claim) (claim, error) {
 	}
 	if c.Mark != "" {
 		// An earlier owner that still runs trusts its last look at the mark for this long.
-		select {
-		case <-time.After(trustFor):
-		case <-ctx.Done():
-			return c, ctx.Err()
+		if err := wait.For(ctx, trustFor); err != nil {
+			return c, err
 		}
 	}
 	return claim{Mark: c.Next, Home: c.Home}, nil

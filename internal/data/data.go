@@ -16,8 +16,8 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 )
 
 // The names in the data folder.

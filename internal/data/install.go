@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 )
 
 // installing has nodes that start together take turns.

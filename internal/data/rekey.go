@@ -9,8 +9,8 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 )
 
 // Rekeyed counts the values that a change of key met. Both are 0 if the database had the new key already.

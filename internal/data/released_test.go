@@ -21,8 +21,8 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/data"
-	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 	"github.com/ringback-dev/ringback/wire"
 )

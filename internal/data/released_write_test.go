@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 

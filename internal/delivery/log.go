@@ -5,15 +5,18 @@ import (
 	"context"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/event"
+	"github.com/ringback-dev/ringback/internal/sender"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// Deliveries lists the delivery log.
-func (s *Service) Deliveries(ctx context.Context, who account.Caller, q wire.DeliveryQuery) (list wire.List[wire.Delivery], err error) {
-	if q.Account, err = who.Within(q.Account); err != nil {
+// List lists the delivery log.
+func (s *Service) List(ctx context.Context, who account.Caller, q wire.DeliveryQuery) (list wire.List[wire.Delivery], err error) {
+	q.Account, err = who.Within(q.Account)
+	if err != nil {
 		return list, err
 	}
 	if err := checkStatus(q.Status); err != nil {
@@ -40,14 +43,14 @@ func storeFilter(f wire.DeliveryFilter) store.DeliveryFilter {
 	}
 }
 
-// Delivery returns a delivery with its body and attempts.
-func (s *Service) Delivery(ctx context.Context, who account.Caller, id string) (v wire.DeliveryDetail, err error) {
+// Get returns a delivery with its body and attempts.
+func (s *Service) Get(ctx context.Context, who account.Caller, id string) (v wire.DeliveryDetail, err error) {
 	d, err := findDelivery(ctx, s.Store.Reader, who, id)
 	if err != nil {
 		return v, err
 	}
-	event, err := s.Store.Event(ctx, d.Event)
-	if event == nil {
+	e, err := s.Store.Event(ctx, d.Event)
+	if e == nil {
 		return v, cmp.Or(err, problem.NotFound("delivery", id))
 	}
 	c, err := s.Contracts.Pinned(d.Contract)
@@ -59,13 +62,35 @@ func (s *Service) Delivery(ctx context.Context, who account.Caller, id string) (
 		return v, err
 	}
 	attempts, err := s.Store.Attempts(ctx, &d.Delivery)
-	m := message(&d.Delivery, event)
-	v = wire.DeliveryDetail{Delivery: shown, Contract: c.Name, Body: string(c.AppendBody(nil, &m))}
+	m := sender.Message{Delivery: d.Delivery, Event: e, Contract: c}
+	v = wire.DeliveryDetail{Delivery: shown, Contract: c.Name, Body: string(m.AppendBody(nil))}
 	for _, a := range attempts {
 		v.Attempts = append(v.Attempts, wire.Attempt{
 			Number: a.Number, At: a.At.Wire(), DurationMS: a.Duration.Milliseconds(), StatusCode: a.StatusCode, Error: a.Error, Response: a.Response,
 		})
 	}
+	return v, err
+}
+
+// OfEvent returns an event, its deliveries, and the destinations that got none.
+func (s *Service) OfEvent(ctx context.Context, who account.Caller, id string) (v wire.EventDetail, err error) {
+	e, err := s.Events.Find(ctx, who, id)
+	if err != nil {
+		return v, err
+	}
+	v.Event = event.View(e)
+	deliveries, err := s.Store.DeliveriesOf(ctx, e.ID)
+	if err != nil {
+		return v, err
+	}
+	for _, d := range deliveries {
+		shown, err := s.deliveryView(d)
+		if err != nil {
+			return v, err
+		}
+		v.Deliveries = append(v.Deliveries, shown)
+	}
+	v.Skipped, err = s.Events.Skips(ctx, e, deliveries)
 	return v, err
 }
 
@@ -88,7 +113,7 @@ func (s *Service) deliveryView(d *store.Logged) (wire.Delivery, error) {
 		LastAttemptAt: d.Last.At.Wire(), LastStatusCode: d.Last.StatusCode, LastError: cmp.Or(d.Note, d.Last.Error),
 		NextAttemptAt: d.Due.Wire(),
 	}
-	if d.Lane > 0 {
+	if d.Lane.IsEndpoint() {
 		v.Endpoint = store.EndpointID(d.Lane).String()
 	}
 	if d.Due == store.InLine {

@@ -7,8 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/endpoint/filter"
+	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -24,22 +23,23 @@ type missed struct {
 }
 
 // queue makes due those of the items that are still as they were picked, and returns their lanes and number.
-func (s *Service) queue(ctx context.Context, tx *store.Tx, items []missed) (lanes map[int64]string, queued int64, err error) {
+func (s *Service) queue(ctx context.Context, tx *store.Tx, items []missed) (lanes map[store.LaneID]string, queued int64, err error) {
 	var positions []store.Position
 	var fresh []int64
 	for _, m := range items {
-		if positions = append(positions, m.Position); m.fresh != nil {
+		positions = append(positions, m.Position)
+		if m.fresh != nil {
 			fresh = append(fresh, m.Seq)
 		}
 	}
 	stored, err := tx.Read.DeliveriesAt(ctx, positions)
 	kept, keptErr := tx.Read.KeptEvents(ctx, fresh)
-	lanes = map[int64]string{}
+	lanes = map[store.LaneID]string{}
 	for _, m := range items {
 		switch d := stored[m.Position]; {
 		case d == nil && m.fresh != nil && slices.Contains(kept, m.Seq):
 			tx.AddDelivery(m.fresh)
-			s.countOpened(tx, 1)
+			s.countOpened(tx)
 		case d != nil && d.Status == m.status:
 			s.requeue(tx, d)
 		default:
@@ -62,10 +62,10 @@ func (s *Service) nextChunk(ctx context.Context, r *store.Replay) (items []misse
 		w.Until = min(w.Until, store.At(f.Until.Time))
 	}
 	if r.Recovery {
-		return s.nextMissedEvents(ctx, r, store.ParseID(f.Endpoint), w)
+		return s.nextMissedEvents(ctx, r, store.EndpointLane(store.ParseID(f.Endpoint)), w)
 	}
 	page, err := s.Store.DeliveriesAfter(ctx, storeFilter(f), w)
-	open := map[int64]bool{}
+	open := map[store.LaneID]bool{}
 	for _, d := range page.Rows {
 		r.After = d.Position
 		if _, known := open[d.Lane]; !known && err == nil {
@@ -79,28 +79,28 @@ func (s *Service) nextChunk(ctx context.Context, r *store.Replay) (items []misse
 }
 
 // canSend reports whether a lane's destination is still there and enabled.
-func (s *Service) canSend(ctx context.Context, account string, lane int64) (bool, error) {
-	r, err := s.currentRoutes(ctx, account)
+func (s *Service) canSend(ctx context.Context, account string, lane store.LaneID) (bool, error) {
+	r, err := s.Endpoints.CurrentRoutes(ctx, account)
 	if r == nil {
 		return false, err
 	}
-	e := r.endpoint(lane)
-	return lane < 0 || e != nil && e.disabledReason == "", nil
+	route := r.Of(lane)
+	return lane.IsCallback() || route != nil && !route.Disabled, nil
 }
 
-func (s *Service) nextMissedEvents(ctx context.Context, r *store.Replay, id store.ID, w store.Window) (items []missed, more bool, err error) {
-	routes, err := s.currentRoutes(ctx, r.Account)
-	if routes == nil || routes.endpoint(id.Seq) == nil {
+func (s *Service) nextMissedEvents(ctx context.Context, r *store.Replay, lane store.LaneID, w store.Window) (items []missed, more bool, err error) {
+	routes, err := s.Endpoints.CurrentRoutes(ctx, r.Account)
+	if routes == nil || routes.Of(lane) == nil {
 		return nil, false, err
 	}
-	e := routes.endpoint(id.Seq)
+	route := routes.Of(lane)
 	page, err := s.Store.EventsAfter(ctx, r.Account, max(w.After.Seq, int64(w.Since)-1), int64(w.Until), w.Limit)
 	if err != nil {
 		return nil, false, err
 	}
 	for _, event := range page.Rows {
 		r.After = event.Position()
-		m, err := s.missedBy(ctx, e, event)
+		m, err := s.missedBy(ctx, route, event)
 		if err != nil {
 			return nil, false, err
 		}
@@ -112,11 +112,11 @@ func (s *Service) nextMissedEvents(ctx context.Context, r *store.Replay, id stor
 }
 
 // missedBy returns the delivery that would make up for an event, or nil if the endpoint has had it or does not want it.
-func (s *Service) missedBy(ctx context.Context, e *endpoint, event *store.Event) (*missed, error) {
+func (s *Service) missedBy(ctx context.Context, route *endpoint.Route, event *store.Event) (*missed, error) {
 	if event.Test {
 		return nil, nil
 	}
-	m := &missed{Position: store.Position{Seq: event.Seq, Lane: e.id.Seq}, account: event.Account}
+	m := &missed{Position: store.Position{Seq: event.Seq, Lane: route.Lane}, account: event.Account}
 	d, err := s.Store.DeliveryAt(ctx, m.Position)
 	switch {
 	case err != nil || d != nil && (d.Status == wire.DeliverySucceeded || d.Due == store.InLine):
@@ -125,28 +125,9 @@ func (s *Service) missedBy(ctx context.Context, e *endpoint, event *store.Event)
 		m.status = d.Status
 		return m, nil
 	}
-	c, err := s.Contracts.Pinned(event.Contract)
-	if err != nil {
+	m.fresh, err = s.Events.PlanLate(ctx, route, event)
+	if m.fresh == nil {
 		return nil, err
 	}
-	hadCallback := false
-	if c.Audience == contract.CallbackElseEndpoints {
-		others, err := s.Store.DeliveriesOf(ctx, event.ID)
-		if err != nil {
-			return nil, err
-		}
-		hadCallback = slices.ContainsFunc(others, func(d *store.Logged) bool { return d.Lane < 0 }) ||
-			slices.ContainsFunc(unpackSkips(event.Skipped), func(s skip) bool { return s.lane == 0 })
-	}
-	if e.skips(event.Type, c, hadCallback).reason != notSkipped {
-		return nil, nil
-	}
-	why, unfiltered := s.tryFilter(event.Account, e, filter.NewEvent(event.Type, event.Subject, event.Data))
-	if why.reason != notSkipped {
-		return nil, nil
-	}
-	t := e.target(c)
-	t.unfiltered = unfiltered
-	m.fresh = new(t.delivery(event))
 	return m, nil
 }

@@ -4,18 +4,22 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/ringback-dev/ringback/internal/delivery/lane"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/endpoint/filter"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 // scopeOf names the accounts that a failure may change or raise an alert in, and those
 // of retries, which a replay on another node reads and then writes. It leaves first attempts alone.
-func scopeOf(tasks []*task) (scope store.Scope) {
+func scopeOf(tasks []*lane.Task) (scope store.Scope) {
 	for _, t := range tasks {
-		if t.outcome.Status != wire.DeliverySucceeded || t.Due != store.InLine {
-			scope.Accounts = append(scope.Accounts, t.Account)
+		if t.Outcome.Status != wire.DeliverySucceeded || t.Delivery.Due != store.InLine {
+			scope.Accounts = append(scope.Accounts, t.Delivery.Account)
 		}
-		if t.outcome.Status == wire.DeliveryAbandoned {
+		if t.Outcome.Status == wire.DeliveryAbandoned {
 			scope.Accounts = append(scope.Accounts, wire.OperatorAccount)
 		}
 	}
@@ -23,43 +27,39 @@ func scopeOf(tasks []*task) (scope store.Scope) {
 }
 
 // recordOutcomes stores how far the deliveries have come.
-func (s *Service) recordOutcomes(tx *store.Tx, tasks []*task) {
-	s.count(tx, tasks)
+func (s *Service) recordOutcomes(tx *store.Tx, tasks []*lane.Task) {
+	tx.OnCommit(func() { s.count(tasks) })
 	for _, t := range tasks {
-		if t.skipped.reason != notSkipped {
-			tx.SkipDelivery(t.skipped.row(t.Event))
+		if t.Skipped() {
+			tx.SkipDelivery(event.SkipRow(t.Delivery.Position(), t.Filtered))
 			continue
 		}
-		outcome := t.outcome
+		outcome := t.Outcome
 		outcome.EndedAt = tx.Now() // it is stored for an outcome without an attempt, which always ends its delivery
 		tx.Record(outcome)
 	}
 }
 
 // recordAll stores outcomes with all that follows from them.
-func (s *Service) recordAll(tx *store.Tx, tasks []*task) error {
+func (s *Service) recordAll(tx *store.Tx, tasks []*lane.Task) error {
 	s.recordOutcomes(tx, tasks)
-	// An endpoint with a success among these is not failing, whatever else they hold.
-	answered := map[int64]bool{}
+	// An endpoint with a success among these is not failing, whatever its other outcomes are.
+	answered := map[store.LaneID]bool{}
 	for _, t := range tasks {
-		if t.outcome.Status == wire.DeliverySucceeded && t.Lane > 0 && !answered[t.Lane] {
-			answered[t.Lane] = true
-			tx.ClearFailing(t.Lane)
+		id := t.Delivery.Lane
+		if t.Outcome.Status == wire.DeliverySucceeded && id.IsEndpoint() && !answered[id] {
+			answered[id] = true
+			tx.ClearFailing(id)
 		}
 	}
 	for _, t := range tasks {
-		failed := t.outcome.Attempt.Number > 0 && t.outcome.Status != wire.DeliverySucceeded
-		if !failed && !t.filterUnfinished {
-			continue
-		}
-		if failed && t.Lane > 0 && (t.gone || !answered[t.Lane]) {
+		id := t.Delivery.Lane
+		if attemptFailed(t) && id.IsEndpoint() && (t.Gone || !answered[id]) {
 			if err := s.noteFailure(tx, t); err != nil {
 				return err
 			}
 		}
-		// A customer who keeps replaying to a receiver that fails must not be able to bury the operator in alerts.
-		replayedOften := t.outcome.Attempt.Number-t.outcome.Failures >= store.KeptAttempts
-		if t.outcome.Status == wire.DeliveryAbandoned && !replayedOften {
+		if needsAlert(t) {
 			if err := s.alertAbandoned(tx, t); err != nil {
 				return err
 			}
@@ -68,45 +68,46 @@ func (s *Service) recordAll(tx *store.Tx, tasks []*task) error {
 	return nil
 }
 
-// noteFailure disables an endpoint that is gone, or has done nothing but fail for too long.
-func (s *Service) noteFailure(tx *store.Tx, t *task) error {
-	row, ok := tx.Endpoint(t.Lane)
-	if !ok {
-		return nil
-	}
-	if row.FailingSince == 0 {
-		row.FailingSince = tx.Now()
-		tx.PutEndpoint(row)
-	}
-	why := "the receiver answered 410 Gone"
-	if !t.gone {
-		if tx.Now().Sub(row.FailingSince) < s.DisableAfter {
-			return nil
-		}
-		why = "every attempt has failed since " + row.FailingSince.Wire().String()
-	}
-	r, err := s.holdEndpoint(tx, t.Lane)
-	if r == nil || r.set.DisabledReason != "" || r.set.URL != t.to.url.Raw() {
-		return err
-	}
-	r.set.DisabledReason = why
-	if err := s.save(tx, r); err != nil {
-		return err
-	}
-	return s.Alert(tx, wire.AlertEndpointDisabled, wire.Alert{Account: t.Account, Endpoint: row.String(), URL: t.to.url.String(), Message: why})
+func attemptFailed(t *lane.Task) bool {
+	return t.Outcome.Attempt.Number > 0 && t.Outcome.Status != wire.DeliverySucceeded
 }
 
-func (s *Service) alertAbandoned(tx *store.Tx, t *task) error {
-	last := t.outcome.Attempt
+// needsAlert reports that a delivery was abandoned for a reason that nobody knows of yet.
+func needsAlert(t *lane.Task) bool {
+	unexpected := attemptFailed(t) || t.Filtered.Verdict == filter.Unfinished
+	// A customer who keeps replaying to a receiver that fails must not be able to bury the operator in alerts.
+	replayedOften := t.Outcome.Attempt.Number-t.Outcome.Failures >= store.KeptAttempts
+	return t.Outcome.Status == wire.DeliveryAbandoned && unexpected && !replayedOften
+}
+
+func (s *Service) noteFailure(tx *store.Tx, t *lane.Task) error {
+	why, err := s.Endpoints.NoteFailure(tx, endpoint.Failure{Lane: t.Delivery.Lane, Address: t.To.Address(), Gone: t.Gone})
+	if why == "" || err != nil {
+		return err
+	}
+	return s.Events.Alert(tx, wire.AlertEndpointDisabled, wire.Alert{
+		Account:  t.Delivery.Account,
+		Endpoint: store.EndpointID(t.Delivery.Lane).String(),
+		URL:      t.To.String(),
+		Message:  why,
+	})
+}
+
+func (s *Service) alertAbandoned(tx *store.Tx, t *lane.Task) error {
 	alert := wire.Alert{
-		Account: t.Account, Delivery: t.ID().String(), Event: t.event.String(), URL: t.to.url.String(),
-		Message: fmt.Sprintf("abandoned at attempt %d: %s", last.Number, cmp.Or(last.Error, fmt.Sprint("the receiver answered ", last.StatusCode))),
+		Account:  t.Delivery.Account,
+		Delivery: t.Delivery.ID().String(),
+		Event:    t.Event.String(),
+		URL:      t.To.String(),
+		Message:  t.Outcome.Note,
 	}
-	if t.filterUnfinished {
-		alert.Message = t.outcome.Note
+	if attemptFailed(t) {
+		last := t.Outcome.Attempt
+		cause := cmp.Or(last.Error, fmt.Sprint("the receiver answered ", last.StatusCode))
+		alert.Message = fmt.Sprintf("abandoned at attempt %d: %s", last.Number, cause)
 	}
-	if t.endpoint != nil {
-		alert.Endpoint = t.endpoint.id.String()
+	if t.Delivery.Lane.IsEndpoint() {
+		alert.Endpoint = store.EndpointID(t.Delivery.Lane).String()
 	}
-	return s.Alert(tx, wire.AlertDeliveryAbandoned, alert)
+	return s.Events.Alert(tx, wire.AlertDeliveryAbandoned, alert)
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -33,17 +33,17 @@ func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wi
 		if err != nil {
 			return v, err
 		}
-		if d.Lane > 0 {
-			r, err := s.holdEndpoint(tx, d.Lane)
+		if d.Lane.IsEndpoint() {
+			r, err := s.Endpoints.Load(tx, d.Lane)
 			if r == nil {
 				return v, cmp.Or(err, problem.Conflict("the delivery's endpoint has been deleted"))
 			}
-			if err := r.checkEnabled(); err != nil {
+			if err := r.CheckEnabled(); err != nil {
 				return v, err
 			}
 		}
 		s.requeue(tx, &d.Delivery)
-		reread(tx, map[int64]string{d.Lane: d.Account})
+		tx.Notify(store.Notice{Account: d.Account, Lane: d.Lane})
 		return s.deliveryView(d)
 	})
 }
@@ -54,7 +54,7 @@ func (s *Service) requeue(tx *store.Tx, d *store.Delivery) {
 	case store.InLine:
 		return
 	case store.Ended:
-		s.countOpened(tx, 1)
+		s.countOpened(tx)
 		d.Progress = store.Progress{Status: wire.DeliveryRetrying, Due: store.InLine, Unfiltered: d.Unfiltered}
 		if d.Last.Number == 0 {
 			d.Status = wire.DeliveryPending
@@ -67,7 +67,8 @@ func (s *Service) requeue(tx *store.Tx, d *store.Delivery) {
 
 // ReplayAll replays the deliveries that match, oldest first, in the background.
 func (s *Service) ReplayAll(ctx context.Context, who account.Caller, b wire.BulkReplay, key string) (v wire.Replay, err error) {
-	if b.Account, err = who.Within(b.Account); err != nil {
+	b.Account, err = who.Within(b.Account)
+	if err != nil {
 		return v, err
 	}
 	if err := checkStatus(b.Status); err != nil {
@@ -85,14 +86,14 @@ func (s *Service) ReplayAll(ctx context.Context, who account.Caller, b wire.Bulk
 
 // Recover sends an endpoint, oldest first, the events that it asks for and has not had.
 func (s *Service) Recover(ctx context.Context, who account.Caller, id string, rec wire.Recovery, key string) (v wire.Replay, err error) {
-	r, err := s.findEndpoint(ctx, who, id)
+	r, err := s.Endpoints.Find(ctx, who, id)
 	if err != nil {
 		return v, err
 	}
-	if err := r.checkEnabled(); err != nil && !rec.DryRun {
+	if err := r.CheckEnabled(); err != nil && !rec.DryRun {
 		return v, err
 	}
-	filter := wire.DeliveryFilter{Account: r.account.ID, Endpoint: r.row.String(), Span: rec.Span}
+	filter := wire.DeliveryFilter{Account: r.Account.ID, Endpoint: r.Row.String(), Span: rec.Span}
 	return s.startReplay(ctx, who, wire.BulkReplay{DeliveryFilter: filter, DryRun: rec.DryRun}, true, key)
 }
 
@@ -107,18 +108,17 @@ func (s *Service) startReplay(ctx context.Context, who account.Caller, b wire.Bu
 	s.Accounts.Charge(who, account.ChangeCost)
 	// Events published from here on are not the replay's.
 	row := store.Replay{Account: b.Account, Recovery: recovery}
-	if row.ID, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (store.ID, error) { return tx.NewID(), nil }); err != nil {
+	row.ID, err = store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (store.ID, error) { return tx.NewID(), nil })
+	if err != nil {
 		return v, err
 	}
-	if row.Filter, err = json.Marshal(b.DeliveryFilter); err != nil {
+	row.Filter, err = json.Marshal(b.DeliveryFilter)
+	if err != nil {
 		return v, err
 	}
-	for counting, more := row, true; more; {
-		var items []missed
-		if items, more, err = s.nextChunk(ctx, &counting); err != nil {
-			return v, err
-		}
-		row.Count += int64(len(items))
+	row.Count, err = s.countReplay(ctx, row)
+	if err != nil {
+		return v, err
 	}
 	if b.DryRun {
 		return wire.Replay{Count: row.Count, Finished: true}, nil
@@ -135,6 +135,17 @@ func (s *Service) startReplay(ctx context.Context, who account.Caller, b wire.Bu
 		tx.Signal(store.ReplayStarted)
 		return replayView(&row), nil
 	})
+}
+
+// countReplay goes through a copy of a replay, and queues nothing.
+func (s *Service) countReplay(ctx context.Context, r store.Replay) (count int64, err error) {
+	for {
+		items, more, err := s.nextChunk(ctx, &r)
+		count += int64(len(items))
+		if !more || err != nil {
+			return count, err
+		}
+	}
 }
 
 // ReplayProgress returns how far a bulk replay or a recovery has come.
@@ -182,7 +193,8 @@ func (s *Service) advance(ctx context.Context, r *store.Replay) error {
 		scope.Accounts = append(scope.Accounts, m.account)
 	}
 	return s.Store.Write(scope, func(tx *store.Tx) error {
-		if stored, err := tx.Read.Replay(ctx, r.ID); stored == nil || stored.After != began || stored.Finished != 0 {
+		stored, err := tx.Read.Replay(ctx, r.ID)
+		if stored == nil || stored.After != began || stored.Finished != 0 {
 			return err // another node has done this chunk
 		}
 		lanes, queued, err := s.queue(ctx, tx, items)
@@ -195,7 +207,7 @@ func (s *Service) advance(ctx context.Context, r *store.Replay) error {
 			row.Finished = tx.Now()
 		}
 		tx.PutReplay(row)
-		reread(tx, lanes)
+		tx.NotifyLanes(lanes)
 		return nil
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/ringback-dev/ringback/internal/delivery"
+	endpoints "github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -91,6 +91,6 @@ func FuzzTypePatternsMatchAsARegularExpressionWould(f *testing.F) {
 		if err != nil || !utf8.ValidString(text) {
 			t.Skip()
 		}
-		equal(t, pattern+" on "+text, delivery.Matches(pattern, text), model.MatchString(text))
+		equal(t, pattern+" on "+text, endpoints.Matches(pattern, text), model.MatchString(text))
 	})
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/seal"
-	"github.com/ringback-dev/ringback/internal/store"
 )
 
 // SealingURLs is the background work that encrypts the URLs which format 1 stored in clear.

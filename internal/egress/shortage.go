@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // outlastShortage repeats try while this process is out of descriptors, until ctx ends.
@@ -16,9 +18,7 @@ func outlastShortage[T any](ctx context.Context, try func() (T, error)) (T, erro
 		if err == nil || !strings.Contains(err.Error(), syscall.EMFILE.Error()) {
 			return v, err
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
+		if wait.For(ctx, 100*time.Millisecond) != nil {
 			return v, err
 		}
 	}

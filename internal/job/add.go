@@ -6,8 +6,8 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -40,7 +40,8 @@ func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Stag
 		return accepted, problem.Invalid("queue", "no queue %.70q; a queue exists once it is configured or a worker has claimed from it", j.Queue)
 	}
 	if j.ContentHash != "" {
-		earlier, err := tx.Read.JobWithContent(ctx, j.Account, j.ContentHash)
+		// addAll has matched the files of this submission with each other.
+		earlier, err := tx.Earlier.JobWithContent(ctx, j.Account, j.ContentHash)
 		if err != nil {
 			return accepted, err
 		}

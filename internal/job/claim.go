@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -9,10 +9,11 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/seal"
-	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -64,9 +65,7 @@ func (s *Service) download(ctx context.Context, j *store.Job) (file *Staged, nam
 		if !mayPass || delay >= time.Until(deadline) {
 			return file, name, err
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+		if wait.For(ctx, delay) != nil {
 			return nil, "", err
 		}
 	}

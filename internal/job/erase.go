@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 )
 
-// maxDoomed bounds the blobs that wait to be removed. The sweep of orphans gets the rest.
-const maxDoomed = 100_000
+// maxUnremoved bounds the blobs that wait to be removed. The sweep of orphans gets the rest.
+const maxUnremoved = 100_000
 
 func (s *Service) dropFile(tx *store.Tx, key string) {
 	if key == "" {
@@ -20,24 +20,24 @@ func (s *Service) dropFile(tx *store.Tx, key string) {
 	if tx.DeleteFile(key); !strings.HasPrefix(key, store.InlinePrefix) {
 		tx.AfterCommit(func() {
 			if held, err := s.Store.FilesHeld(context.Background()); held || err != nil || s.Blobs.Delete(key) != nil {
-				s.doom(key)
+				s.removeLater(key)
 			}
 		})
 	}
 }
 
-func (s *Service) doom(keys ...string) {
+func (s *Service) removeLater(keys ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.doomed = append(s.doomed, keys[:min(len(keys), maxDoomed-len(s.doomed))]...)
+	s.unremoved = append(s.unremoved, keys[:min(len(keys), maxUnremoved-len(s.unremoved))]...)
 }
 
 // Erasing is the background work that removes the blobs which had to wait, for a backup or for the file store.
 func (s *Service) Erasing() chore.Chore {
 	return chore.Chore{Name: "remove files", Every: 10 * time.Second, Step: func(ctx context.Context) (bool, error) {
 		s.mu.Lock()
-		keys := s.doomed
-		s.doomed = nil
+		keys := s.unremoved
+		s.unremoved = nil
 		s.mu.Unlock()
 		if len(keys) == 0 {
 			return false, nil
@@ -50,8 +50,8 @@ func (s *Service) Erasing() chore.Chore {
 			}
 		}
 		if len(keys) > 0 {
-			s.doom(keys[1:]...)
-			s.doom(keys[0]) // last, in case the fault is this file's alone
+			s.removeLater(keys[1:]...)
+			s.removeLater(keys[0]) // last, in case the fault is this file's alone
 		}
 		return false, err
 	}}

@@ -5,8 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // A slow server holds a fetch for as long as --fetch-timeout. So each account's first fetch
@@ -92,10 +93,7 @@ func (f *fetcher) run(ctx context.Context, account string, id store.ID) {
 	err := f.s.fetch(ctx, id)
 	if err != nil && ctx.Err() == nil {
 		f.s.Log.Error("a fetched file could not be stored and will be fetched again", "job", id.String(), "error", err)
-		select {
-		case <-time.After(fetchAgainAfter):
-		case <-ctx.Done():
-		}
+		_ = wait.For(ctx, fetchAgainAfter) // a stop only ends the wait
 	}
 	f.mu.Lock()
 	f.total--

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -88,7 +88,7 @@ func (s *Service) Cancel(who account.Caller, id string) (v wire.Job, err error) 
 func (s *Service) Delete(ctx context.Context, who account.Caller, id string) error {
 	return s.change(who, id, func(tx *store.Tx, j *store.Job) error {
 		s.Remove(tx, j)
-		return s.Delivery.EraseJob(ctx, tx, j.ID)
+		return s.Events.EraseJob(ctx, tx, j.ID)
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -179,4 +179,4 @@ func (s *Service) Release(token string) error {
 func tail(logs string) string { return text(textfile.Tail(logs, maxLogBytes)) }
 
 // text makes a program's output fit to store and show.
-func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD") }
+func text(s string) string { return textfile.Storable(strings.ReplaceAll(s, "\x00", "")) }

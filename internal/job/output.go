@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/wire"
 )
 

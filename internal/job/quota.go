@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -99,7 +99,7 @@ func (s *Service) alertIfExhausted(tx *store.Tx, id string) error {
 	}
 	t.Alerted = a.Quota.Jobs + 1
 	tx.PutTally(t)
-	return s.Delivery.Alert(tx, wire.AlertQuotaExhausted, wire.Alert{Account: id, Quota: &a.Quota, Message: exhausted(a.Quota, tx.Now())})
+	return s.Events.Alert(tx, wire.AlertQuotaExhausted, wire.Alert{Account: id, Quota: &a.Quota, Message: exhausted(a.Quota, tx.Now())})
 }
 
 // Releasing is the background work that settles held jobs, oldest first, when

@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 

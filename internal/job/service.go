@@ -11,13 +11,14 @@ import (
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/support/seal"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/telemetry"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/support/throttle"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 )
 
 // Options are what the service stands on.
@@ -28,7 +29,8 @@ type Options struct {
 	Box       *seal.Box
 	Accounts  *account.Service
 	Contracts *account.Contracts
-	Delivery  *delivery.Service
+	Endpoints *endpoint.Service
+	Events    *event.Service
 	Egress    *egress.Client
 	Stats     *stats.Service
 	Metrics   *telemetry.Metrics
@@ -43,8 +45,8 @@ type Service struct {
 	skipped *throttle.Buckets
 
 	mu sync.Mutex
-	// doomed are the blobs that no row names any more, and that could not be removed at once.
-	doomed []string
+	// unremoved are the blobs that no row names any more, and that could not be removed at once.
+	unremoved []string
 }
 
 // New returns the service, and makes the configured queues.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/capacity"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/fair"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 )
 
 const (
@@ -171,7 +171,7 @@ func (s *Service) Discard(f *Staged) {
 	}
 	defer f.upload.Done()
 	if !f.taken && f.refusal == nil && s.Blobs.Delete(f.row.Key) != nil {
-		s.doom(f.row.Key)
+		s.removeLater(f.row.Key)
 	}
 }
 

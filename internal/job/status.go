@@ -5,9 +5,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/ringback-dev/ringback/internal/delivery"
-	"github.com/ringback-dev/ringback/internal/support/seal"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -104,15 +105,15 @@ func (s *Service) emit(tx *store.Tx, j *store.Job, v wire.Job) error {
 	if err != nil {
 		return err
 	}
-	draft := delivery.Draft{Type: "job." + string(j.Status), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
+	draft := event.Draft{Type: "job." + string(j.Status), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
 	if j.Callback != nil {
-		if draft.Callback, err = seal.Open[*delivery.Callback](s.Box, j.Callback); err != nil {
+		if draft.Callback, err = seal.Open[*endpoint.Callback](s.Box, j.Callback); err != nil {
 			return err
 		}
 	}
 	a, _ := tx.Account(j.Account)
 	if !a.Deleting {
-		_, err = s.Delivery.Emit(tx, &a, &draft)
+		_, err = s.Events.Emit(tx, &a, &draft)
 	}
 	return err
 }

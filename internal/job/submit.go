@@ -10,12 +10,12 @@ import (
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/seal"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -97,12 +97,12 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	return accepted, nil
 }
 
-// admitOrigin is [delivery.Service.AdmitOrigin] for a submission, whose jobs all have the same callback or none.
+// admitOrigin is [endpoint.Service.AdmitOrigin] for a submission, whose jobs all have the same callback or none.
 func (s *Service) admitOrigin(ctx context.Context, who account.Caller, id, callbackURL string) (note func(*store.Tx), err error) {
 	if who.IsAdmin() || strings.TrimSpace(callbackURL) == "" {
 		return func(*store.Tx) {}, nil
 	}
-	return s.Delivery.AdmitOrigin(ctx, id, callbackURL)
+	return s.Endpoints.AdmitOrigin(ctx, id, callbackURL)
 }
 
 // prepare checks a submission and returns its row, as far as that can be known ahead of the write.
@@ -114,7 +114,7 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 	if err := cmp.Or(problem.CheckData("input", j.Input, s.Config.Limits.MaxDataSize), s.prepareFile(&j, sub)); err != nil {
 		return j, err
 	}
-	cb := delivery.Callback{URL: sub.WebhookURL, Secret: sub.WebhookSecret, Types: sub.WebhookEvents}
+	cb := endpoint.Callback{URL: sub.WebhookURL, Secret: sub.WebhookSecret, Types: sub.WebhookEvents}
 	if cb.URL == "" && cb.Secret == "" && len(cb.Types) == 0 {
 		return j, nil
 	}
@@ -129,7 +129,7 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 	if err != nil {
 		return j, err
 	}
-	checked, err := s.Delivery.CheckCallback(cb, c)
+	checked, err := s.Endpoints.CheckCallback(cb, c)
 	if checked != nil && err == nil {
 		j.Callback, err = seal.Value(s.Box, checked)
 	}
@@ -142,7 +142,7 @@ func matchingTypes(patterns []string) (types []string, err error) {
 	for _, pattern := range patterns {
 		matched := false
 		for _, t := range eventTypes {
-			if !delivery.Matches(pattern, t) {
+			if !endpoint.Matches(pattern, t) {
 				continue
 			}
 			matched = true

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/store"
 )
 
 // Measuring is the background work that finds the sizes of files from format 1, so that they count in their accounts.

@@ -46,7 +46,7 @@ func (s *jobSweep) step(ctx context.Context) (more bool, err error) {
 }
 
 // remove takes as many of the jobs as suit one write, and returns the others.
-func (s *jobSweep) remove(ctx context.Context, tx *store.Tx, expired []*store.ExpiredJob, paused []int64) (left []*store.ExpiredJob, err error) {
+func (s *jobSweep) remove(ctx context.Context, tx *store.Tx, expired []*store.ExpiredJob, paused []store.LaneID) (left []*store.ExpiredJob, err error) {
 	// A replay may have given one a delivery since.
 	left, err = removable(ctx, tx.Read, expired, paused, tx.Now())
 	if err != nil {
@@ -65,7 +65,7 @@ func (s *jobSweep) remove(ctx context.Context, tx *store.Tx, expired []*store.Ex
 }
 
 // pausedLanes returns the paused endpoints of the accounts that have yet to be sent events of these jobs.
-func (s *jobSweep) pausedLanes(ctx context.Context, expired []*store.ExpiredJob) (paused []int64, err error) {
+func (s *jobSweep) pausedLanes(ctx context.Context, expired []*store.ExpiredJob) (paused []store.LaneID, err error) {
 	if len(expired) == 0 {
 		return nil, nil
 	}
@@ -79,7 +79,7 @@ func (s *jobSweep) pausedLanes(ctx context.Context, expired []*store.ExpiredJob)
 			continue
 		}
 		asked[l.Account] = true
-		own, err := s.Jobs.Delivery.PausedLanes(ctx, l.Account)
+		own, err := s.Endpoints.PausedLanes(ctx, l.Account)
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func (s *jobSweep) pausedLanes(ctx context.Context, expired []*store.ExpiredJob)
 
 // removable leaves out the jobs whose webhooks are still on their way, so that the output is there when one arrives.
 // A paused endpoint may never be resumed, and holds no job. paused is sorted.
-func removable(ctx context.Context, from store.Reader, expired []*store.ExpiredJob, paused []int64, now store.Instant) ([]*store.ExpiredJob, error) {
+func removable(ctx context.Context, from store.Reader, expired []*store.ExpiredJob, paused []store.LaneID, now store.Instant) ([]*store.ExpiredJob, error) {
 	if len(expired) == 0 {
 		return nil, nil
 	}

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/blob"
-	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 )
 
 // chunk is how many rows one write removes.
@@ -18,9 +19,10 @@ const chunk = 500
 
 // Sweeper makes the background work of removal.
 type Sweeper struct {
-	Store *store.Store
-	Blobs blob.Store
-	Jobs  *job.Service
+	Store     *store.Store
+	Blobs     blob.Store
+	Jobs      *job.Service
+	Endpoints *endpoint.Service
 	// Keep is the retention setting.
 	Keep time.Duration
 }

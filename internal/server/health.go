@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/telemetry"
 )
 

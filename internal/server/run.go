@@ -18,7 +18,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer stop()
 	workers, requests, sending := newStage(ctx, stop), newStage(ctx, stop), newStage(ctx, stop)
 
-	sending.start("delivery", s.delivery.Run)
+	sending.start("delivery", s.deliveries.Run)
 	sending.start("partitions", func(ctx context.Context) error { s.node.Run(ctx, s.log); return nil })
 	requests.start("HTTP", func(ctx context.Context) error {
 		context.AfterFunc(ctx, s.data.Store.EndWaits)

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 )
 
 // runBroken runs a server that spoil has changed, and returns its error if it stops by itself.
@@ -60,7 +60,7 @@ func TestAComponentThatPanicsStopsTheProcess(t *testing.T) {
 		"chore.Chore.Run": func(s *Server) {
 			s.chores = append(s.chores, chore.Chore{Every: time.Hour, Step: func(context.Context) (bool, error) { panic("a bug") }})
 		},
-		"delivery.(*Service).Run": func(s *Server) { s.delivery = nil },
+		"delivery.(*Service).Run": func(s *Server) { s.deliveries = nil },
 	}
 	if spoil := spoilers[os.Getenv(variable)]; spoil != nil {
 		_ = runBroken(t, spoil)

@@ -14,25 +14,13 @@ import (
 	"github.com/jonboulle/clockwork"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/ringback-dev/ringback/internal/account"
-	"github.com/ringback-dev/ringback/internal/api/native"
-	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/cluster"
-	"github.com/ringback-dev/ringback/internal/api/accessful"
-	"github.com/ringback-dev/ringback/internal/api/extract"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/dashboard"
 	"github.com/ringback-dev/ringback/internal/data"
-	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/egress"
-	"github.com/ringback-dev/ringback/internal/api/httpio"
-	"github.com/ringback-dev/ringback/internal/event/intake"
-	"github.com/ringback-dev/ringback/internal/job"
-	"github.com/ringback-dev/ringback/internal/retention"
-	"github.com/ringback-dev/ringback/internal/stats"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/internal/worker"
 )
@@ -42,7 +30,9 @@ type Options struct {
 	Log   *slog.Logger
 	Clock clockwork.Clock
 	// OwnTime has Clock stand in for the database's too.
-	OwnTime  bool
+	OwnTime bool
+	// Strict is [store.Options.Strict].
+	Strict   bool
 	Resolver egress.Resolver
 }
 
@@ -56,9 +46,8 @@ type Server struct {
 	adminKey string
 	web      *web
 	node     *cluster.Node
-	jobs     *job.Service
-	delivery *delivery.Service
-	chores   []chore.Chore
+	services
+	chores []chore.Chore
 	// closers undo Open, last first.
 	closers []func() error
 
@@ -102,7 +91,7 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 	}
 	s.onClose(s.tracer.Close)
 	s.data, err = data.Open(ctx, cfg.Places, cfg.EncryptionKey, store.Options{
-		Clock: o.Clock, OwnTime: o.OwnTime, NodeLease: cfg.NodeLease, Log: s.log, Committed: s.metrics.Committed,
+		Clock: o.Clock, OwnTime: o.OwnTime, Strict: o.Strict, NodeLease: cfg.NodeLease, Log: s.log, Committed: s.metrics.Committed,
 	})
 	if err != nil {
 		return err
@@ -127,63 +116,6 @@ func newEgress(cfg *config.Server, resolver egress.Resolver) (*egress.Client, er
 		MaxURLBytes: int(cfg.Limits.MaxURLSize), MaxIdle: cfg.Limits.MaxConnections,
 		ReadBytes: int(cfg.Limits.MaxAnswerRead), KeepBytes: int(cfg.Limits.MaxAnswerKept),
 	})
-}
-
-func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress.Client) error {
-	contracts, err := account.PinContracts(ctx, s.data.Store, offered)
-	if err != nil {
-		return err
-	}
-	accounts, err := account.New(s.data.Store, s.data.Box, contracts, s.adminKey, s.cfg.Limits.MaxAccountRate)
-	if err != nil {
-		return err
-	}
-	statistics := stats.New(s.data.Store, s.cfg.Lease)
-	s.closers = append(s.closers, func() error { return statistics.Save(context.WithoutCancel(ctx)) })
-	disks := capacity.New(s.data.Store, &s.cfg)
-	s.delivery, err = delivery.New(delivery.Options{
-		Store: s.data.Store, Box: s.data.Box, Accounts: accounts, Contracts: contracts, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
-		Disks: disks, Limits: s.cfg.Limits, DisableAfter: s.cfg.DisableAfter, Log: s.log,
-	})
-	if err != nil {
-		return err
-	}
-	s.jobs, err = job.New(job.Options{
-		Store: s.data.Store, Blobs: s.data.Blobs, Box: s.data.Box, Accounts: accounts, Contracts: contracts,
-		Delivery: s.delivery, Egress: client, Stats: statistics, Metrics: s.metrics, Tracer: s.tracer,
-		Disks: disks, Config: &s.cfg, Log: s.log,
-	})
-	if err != nil {
-		return err
-	}
-	if s.node, err = cluster.Join(ctx, s.data.Store, s.delivery.Own); err != nil {
-		return err
-	}
-	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Keep: s.cfg.Retention}
-	s.chores = append(sweeper.Chores(), s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.delivery.Replaying(), intake.Outbox(s.delivery))
-	s.chores = append(s.chores, s.jobs.Measuring(), s.delivery.SealingURLs())
-	s.chores = append(s.chores, statistics.Chores()...)
-	gauges := slices.Concat(s.gauges(), s.jobs.Gauges(), s.delivery.Gauges())
-	if s.cfg.NATS.URL != "" {
-		broker, err := intake.ConnectNATS(s.delivery, s.cfg.NATS)
-		if err != nil {
-			return err
-		}
-		s.onClose(broker.Close)
-		s.chores = append(s.chores, broker.Chore())
-		gauges = append(gauges, broker.Gauge())
-	}
-	s.metrics.Watch(gauges...)
-
-	router := &httpio.Router{Accounts: accounts, Jobs: s.jobs, Delivery: s.delivery, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
-	native.Register(router, s.ready)
-	accessful.Register(router)
-	extract.Register(router)
-	if err := dashboard.Register(router, contracts, statistics); err != nil {
-		return err
-	}
-	s.web.server.Handler = router.Handler()
-	return nil
 }
 
 // URL is where this machine reaches the server.

@@ -45,7 +45,7 @@ func (s *Service) Count(outcomes iter.Seq2[string, *store.Outcome]) {
 			t.Succeeded, t.Failed = 1, 0
 		}
 		// Callbacks have no chart of their own, and count for their account alone.
-		add(s.attempts, cell{store.Series{Account: account, Lane: max(o.Lane, 0)}, store.BucketOf(o.Attempt.At, grains[0].width)}, t)
+		add(s.attempts, cell{store.Series{Account: account, Lane: max(o.Lane, store.NoLane)}, store.BucketOf(o.Attempt.At, grains[0].width)}, t)
 	}
 }
 

@@ -68,7 +68,7 @@ func (s *Service) Traffic(ctx context.Context, who account.Caller, named, endpoi
 	if err != nil {
 		return t, err
 	}
-	rows, err := s.store.Traffic(ctx, store.Series{Account: id, Lane: store.FilterID(endpoint).Seq}, p.first)
+	rows, err := s.store.Traffic(ctx, store.Series{Account: id, Lane: store.EndpointLane(store.FilterID(endpoint))}, p.first)
 	t.Steps = make([]Attempts, p.Steps)
 	for _, row := range rows {
 		t.add(row)

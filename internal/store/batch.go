@@ -30,22 +30,30 @@ func (tx *Tx) begin(batch []*write) {
 		tx.held[l] = true
 	}
 	if tx.failure == nil {
-		tx.failure = tx.conn.begin(locks, &tx.outlook)
+		tx.failure = tx.conn.begin(locks, &tx.writers)
 	}
 	tx.load(all)
-	if tx.now = tx.outlook.now; tx.now == 0 || tx.store.options.OwnTime {
+	if tx.now = tx.writers.now; tx.now == 0 || tx.store.options.OwnTime {
 		tx.now = tx.store.Now()
 	}
 }
 
-// decide runs one write's decision, until it has held all that it touched from the start.
+// decide runs one write. If the write reaches a row that the batch has not locked,
+// it takes the lock and runs again, so that it never acts on a stale row.
 func (tx *Tx) decide(wr *write) {
-	for tx.write, tx.again = wr, true; tx.again && tx.failure == nil; {
+	if tx.store.options.Strict {
+		tx.rehearse(wr)
+	}
+	tx.write = wr
+	tx.again = true
+	for tx.again && tx.failure == nil {
 		weight := tx.weight
-		tx.again, wr.after = false, nil
+		tx.again = false
+		wr.after = nil
 		wr.err = decideSafely(wr, tx)
 		accepted := wr.err == nil && !tx.again
-		if tx.settle(accepted); !accepted {
+		tx.settle(accepted)
+		if !accepted {
 			tx.weight = weight
 		}
 		wr.weight = tx.weight - weight
@@ -86,12 +94,12 @@ func (tx *Tx) flush() {
 
 func (tx *Tx) commit() error {
 	tx.flush()
-	told := tx.failure == nil && tx.leaveNews()
+	logged := tx.failure == nil && tx.logChanges()
 	if tx.seq != tx.saved {
-		tx.queue(request{query: "UPDATE writers SET seq = ?1 WHERE slot = ?2 AND seq < ?1", args: []any{tx.seq, tx.outlook.slot}})
+		tx.queue(request{query: "UPDATE writers SET seq = ?1 WHERE slot = ?2 AND seq < ?1", args: []any{tx.seq, tx.writers.slot}})
 	}
 	if tx.failure == nil {
-		tx.failure = tx.conn.commit(told)
+		tx.failure = tx.conn.commit(logged)
 	}
 	ok := tx.failure == nil
 	if ok {

@@ -6,6 +6,8 @@ import "slices"
 type changes interface {
 	// settle accepts or drops what the present write has changed.
 	settle(accepted bool)
+	// changedTable is the table of the rows if the present write has changed any, or "".
+	changedTable() string
 	// flush writes what has been accepted.
 	flush(*connection) error
 	// reset ends the batch.
@@ -14,9 +16,21 @@ type changes interface {
 
 // appended holds rows that are only ever added.
 type appended[R any] struct {
+	table    string
 	write    func(*connection, []R) error
 	items    []R
 	accepted int
+}
+
+func (a *appended[R]) init(table string, write func(*connection, []R) error) {
+	*a = appended[R]{table: table, write: write}
+}
+
+func (a *appended[R]) changedTable() string {
+	if len(a.items) == a.accepted {
+		return ""
+	}
+	return a.table
 }
 
 func (a *appended[R]) add(r R) { a.items = append(a.items, r) }

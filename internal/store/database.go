@@ -12,14 +12,14 @@ type database interface {
 
 // session is the writer's connection. What is queued on it may wait for the next sync, commit or tryLock.
 type session interface {
-	// begin opens a transaction that holds the locks. It fills in the outlook by the next sync.
-	begin(locks []lock, o *outlook) error
-	// tryLock takes more locks if they are all free, and brings the outlook up to date.
-	tryLock(locks []lock, o *outlook) (bool, error)
+	// begin opens a transaction that holds the locks. It fills in the writerState by the next sync.
+	begin(locks []lock, o *writerState) error
+	// tryLock takes more locks if they are all free, and brings the writerState up to date.
+	tryLock(locks []lock, o *writerState) (bool, error)
 	queue(request) error
 	sync() error
-	// commit tells the other nodes if there is news for them.
-	commit(news bool) error
+	// commit tells the other nodes of an entry in the change log, if asked to.
+	commit(announce bool) error
 	rollback()
 	close() error
 }
@@ -50,8 +50,8 @@ type rows interface {
 	Scan(fields ...any) error
 }
 
-// outlook is what a batch learns of the other writers once it holds its locks.
-type outlook struct {
+// writerState is what a batch learns of the other writers once it holds its locks.
+type writerState struct {
 	// now is the database's time, or 0 if it has none but this process's.
 	now Instant
 	// seq is the highest that any writer has committed.

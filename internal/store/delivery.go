@@ -17,8 +17,9 @@ const (
 
 // Delivery is a row of deliveries.
 type Delivery struct {
-	// Event is the event's Seq. Lane is an endpoint's Seq, or negative for a callback.
-	Event, Lane   int64
+	// Event is the event's Seq.
+	Event         int64
+	Lane          LaneID
 	Salt          int64
 	Account, Type string
 	Contract      int64
@@ -64,40 +65,45 @@ func (a *Attempt) columns() []column {
 	return []column{{"number", &a.Number}, {"at", &a.At}, {"duration", &a.Duration}, {"status_code", &a.StatusCode}, {"error", &a.Error}, {"response", &a.Response}}
 }
 
+// deliveryColumns is the one list of them. A new column needs its migrations, its field and a line here.
+var deliveryColumns = bulkColumns[Delivery]{
+	integerColumn("event", isKey|inserted, func(d *Delivery) *int64 { return &d.Event }),
+	integerColumn("lane", isKey|inserted, func(d *Delivery) *LaneID { return &d.Lane }),
+	integerColumn("salt", inserted, func(d *Delivery) *int64 { return &d.Salt }),
+	textColumn("account", inserted, func(d *Delivery) *string { return &d.Account }),
+	textColumn("type", inserted, func(d *Delivery) *string { return &d.Type }),
+	integerColumn("contract", inserted, func(d *Delivery) *int64 { return &d.Contract }),
+	blobColumn("callback", inserted, func(d *Delivery) *[]byte { return &d.Callback }),
+	textColumn("url", inserted|logOnly, func(d *Delivery) *string { return &d.URL }),
+	blobColumn("sealed_url", inserted|byAttempt|logOnly, func(d *Delivery) *[]byte { return &d.SealedURL }),
+	booleanColumn("unfiltered", inserted|byNoAttempt, func(d *Delivery) *bool { return &d.Unfiltered }),
+	textColumn("status", byAttempt|byNoAttempt|logOnly, func(d *Delivery) *wire.DeliveryStatus { return &d.Status }),
+	integerColumn("due", byAttempt|byNoAttempt, func(d *Delivery) *Instant { return &d.Due }),
+	integerColumn("failures", byAttempt|byNoAttempt, func(d *Delivery) *int64 { return &d.Failures }),
+	textColumn("note", byAttempt|byNoAttempt|logOnly, func(d *Delivery) *string { return &d.Note }),
+	integerColumn("ended", byNoAttempt|logOnly, func(d *Delivery) *Instant { return &d.EndedAt }),
+	integerColumn("number", byAttempt, func(d *Delivery) *int64 { return &d.Last.Number }),
+	integerColumn("at", byAttempt|logOnly, func(d *Delivery) *Instant { return &d.Last.At }),
+	integerColumn("duration", byAttempt|logOnly, func(d *Delivery) *time.Duration { return &d.Last.Duration }),
+	integerColumn("status_code", byAttempt|logOnly, func(d *Delivery) *int64 { return &d.Last.StatusCode }),
+	textColumn("error", byAttempt|logOnly, func(d *Delivery) *string { return &d.Last.Error }),
+	textColumn("response", byAttempt|logOnly, func(d *Delivery) *string { return &d.Last.Response }),
+}
+
 var (
-	attempts   = define("attempts", 1, table[struct{}, Attempt]{columns: (*Attempt).columns})
-	deliveries = define("deliveries", 2, table[Position, Delivery]{
-		columns: func(d *Delivery) []column {
-			return append([]column{
-				{"event", &d.Event}, {"lane", &d.Lane}, {"salt", &d.Salt}, {"account", &d.Account}, {"type", &d.Type},
-				{"contract", &d.Contract}, {"callback", &d.Callback}, {"url", &d.URL}, {"sealed_url", &d.SealedURL},
-				{"status", &d.Status}, {"due", &d.Due}, {"failures", &d.Failures}, {"note", &d.Note},
-				{"ended", &d.EndedAt}, {"unfiltered", &d.Unfiltered},
-			}, d.Last.columns()...)
-		},
-	})
+	attempts      = define("attempts", 1, table[struct{}, Attempt]{columns: (*Attempt).columns})
+	deliveries    = define("deliveries", 2, table[Position, Delivery]{columns: deliveryColumns.of})
+	newDeliveries = inserting("deliveries", "", deliveryColumns.fields(inserted)...)
 )
 
 // AddDelivery stores a delivery as pending and in line.
 func (tx *Tx) AddDelivery(d *Delivery) {
 	tx.deliveries.add(d)
-	if tx.weight += rowWeight; tx.conn.shared {
+	tx.weight += rowWeight
+	if tx.conn.shared {
 		tx.notices.add(Notice{Account: d.Account, Lane: d.Lane, From: d.Event, To: d.Event})
 	}
 }
-
-var newDeliveries = inserting("deliveries", "",
-	integer("event", func(d *Delivery) int64 { return d.Event }),
-	integer("lane", func(d *Delivery) int64 { return d.Lane }),
-	integer("salt", func(d *Delivery) int64 { return d.Salt }),
-	text("account", func(d *Delivery) string { return d.Account }),
-	text("type", func(d *Delivery) string { return d.Type }),
-	integer("contract", func(d *Delivery) int64 { return d.Contract }),
-	blob("callback", func(d *Delivery) []byte { return d.Callback }),
-	text("url", func(d *Delivery) string { return d.URL }),
-	blob("sealed_url", func(d *Delivery) []byte { return d.SealedURL }),
-	boolean("unfiltered", func(d *Delivery) bool { return d.Unfiltered }),
-)
 
 func insertDeliveries(c *connection, all []*Delivery) error {
 	if err := newDeliveries.write(c, all); err != nil {
@@ -113,12 +119,14 @@ func (r Reader) DeliveryAt(ctx context.Context, p Position) (*Delivery, error) {
 
 // DeliveriesAt returns the deliveries at some positions, and perhaps others of those events and lanes.
 func (r Reader) DeliveriesAt(ctx context.Context, positions []Position) (map[Position]*Delivery, error) {
-	var events, lanes []int64
+	var events []int64
+	var lanes []LaneID
 	for _, p := range positions {
-		events, lanes = append(events, p.Seq), append(lanes, p.Lane)
+		events = append(events, p.Seq)
+		lanes = append(lanes, p.Lane)
 	}
 	// The sum keeps the lanes out of the search, which would otherwise try each with each event.
-	rows, err := deliveries.all(ctx, r, "NOT INDEXED WHERE event"+inList+" AND lane + 0"+inList, list(events), list(lanes))
+	rows, err := deliveries.all(ctx, r, "NOT INDEXED WHERE event"+inList+" AND lane + 0"+inList, list(events), list(laneNumbers(lanes)))
 	found := make(map[Position]*Delivery, len(rows))
 	for _, d := range rows {
 		found[d.Position()] = d

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Endpoint is a row of endpoints. Its Seq is also the number of its lane.
+// Endpoint is a row of endpoints.
 type Endpoint struct {
 	ID
 	Account      string
@@ -16,13 +16,16 @@ type Endpoint struct {
 	Settings []byte // sealed, since the URL and headers hold credentials too
 }
 
+// Lane returns the lane of the endpoint's deliveries.
+func (e *Endpoint) Lane() LaneID { return EndpointLane(e.ID) }
+
 // golden spreads the bits of a number that it multiplies.
 const golden = 0x9e3779b97f4a7c15
 
 // EndpointID returns the id of a lane's endpoint. Its salt is not random, so
 // that the log can name an endpoint that has been deleted.
-func EndpointID(lane int64) ID {
-	return ID{lane, int64(uint64(lane) * golden >> (64 - saltBits))}
+func EndpointID(lane LaneID) ID {
+	return ID{int64(lane), int64(uint64(lane) * golden >> (64 - saltBits))}
 }
 
 var endpoints = define("endpoints", 1, table[int64, Endpoint]{
@@ -38,7 +41,7 @@ var endpoints = define("endpoints", 1, table[int64, Endpoint]{
 })
 
 // Endpoint returns the endpoint of a lane.
-func (tx *Tx) Endpoint(lane int64) (Endpoint, bool) { return tx.endpoints.get(lane) }
+func (tx *Tx) Endpoint(lane LaneID) (Endpoint, bool) { return tx.endpoints.get(int64(lane)) }
 
 // PutEndpoint adds or replaces an endpoint.
 func (tx *Tx) PutEndpoint(e Endpoint) { tx.endpoints.put(e) }
@@ -47,17 +50,20 @@ func (tx *Tx) PutEndpoint(e Endpoint) { tx.endpoints.put(e) }
 func (tx *Tx) DeleteEndpoint(id ID) { tx.endpoints.set(id.Seq, nil) }
 
 // ClearFailing records that an endpoint has answered well, without loading it.
-func (tx *Tx) ClearFailing(lane int64) {
-	if tx.endpoints.known[lane] == nil {
+func (tx *Tx) ClearFailing(lane LaneID) {
+	if tx.endpoints.known[int64(lane)] == nil {
 		tx.recoveries.add(lane)
-	} else if e, ok := tx.endpoints.get(lane); ok && e.FailingSince != 0 {
+		return
+	}
+	e, ok := tx.Endpoint(lane)
+	if ok && e.FailingSince != 0 {
 		e.FailingSince = 0
 		tx.endpoints.put(e)
 	}
 }
 
-func clearFailing(c *connection, lanes []int64) error {
-	return c.exec("UPDATE endpoints INDEXED BY endpoints_failing SET failing_since = 0 WHERE failing_since > 0 AND seq"+inList, list(lanes))
+func clearFailing(c *connection, lanes []LaneID) error {
+	return c.exec("UPDATE endpoints INDEXED BY endpoints_failing SET failing_since = 0 WHERE failing_since > 0 AND seq"+inList, list(laneNumbers(lanes)))
 }
 
 // Endpoint returns an endpoint.
@@ -66,10 +72,10 @@ func (r Reader) Endpoint(ctx context.Context, id ID) (*Endpoint, error) {
 }
 
 // EndpointVersions maps the lanes of an account's endpoints to their versions.
-type EndpointVersions map[int64]int64
+type EndpointVersions map[LaneID]int64
 
 // Lanes returns them oldest first.
-func (v EndpointVersions) Lanes() []int64 { return slices.Sorted(maps.Keys(v)) }
+func (v EndpointVersions) Lanes() []LaneID { return slices.Sorted(maps.Keys(v)) }
 
 // EndpointVersions tells which endpoints an account has, without reading their settings.
 func (r Reader) EndpointVersions(ctx context.Context, account string) (EndpointVersions, error) {
@@ -77,32 +83,32 @@ func (r Reader) EndpointVersions(ctx context.Context, account string) (EndpointV
 	p, err := scan(ctx, r, fields, nil, -1, "SELECT seq, version FROM endpoints INDEXED BY endpoints_by_account WHERE account = ?", account)
 	versions := EndpointVersions{}
 	for _, e := range p.Rows {
-		versions[e.Seq] = e.Version
+		versions[e.Lane()] = e.Version
 	}
 	return versions, err
 }
 
 // EndpointVersions is the reader's, with the present write's changes too.
 func (tx *Tx) EndpointVersions(ctx context.Context, account string) (EndpointVersions, error) {
-	versions, err := tx.Read.EndpointVersions(ctx, account)
+	versions, err := tx.Earlier.EndpointVersions(ctx, account)
 	for _, s := range tx.endpoints.drafted {
 		if s.now == nil {
-			delete(versions, s.key)
+			delete(versions, LaneID(s.key))
 		} else if s.now.Account == account {
-			versions[s.key] = s.now.Version
+			versions[LaneID(s.key)] = s.now.Version
 		}
 	}
 	return versions, err
 }
 
 // EndpointsAt returns the endpoints of some lanes.
-func (r Reader) EndpointsAt(ctx context.Context, lanes []int64) ([]*Endpoint, error) {
-	return endpoints.all(ctx, r, "WHERE seq"+inList, list(lanes))
+func (r Reader) EndpointsAt(ctx context.Context, lanes []LaneID) ([]*Endpoint, error) {
+	return endpoints.all(ctx, r, "WHERE seq"+inList, list(laneNumbers(lanes)))
 }
 
 // EndpointsAt is the reader's, with the present write's changes too. Their account must be held.
-func (tx *Tx) EndpointsAt(_ context.Context, lanes []int64) (found []*Endpoint, err error) {
-	preload(&tx.endpoints, lanes)
+func (tx *Tx) EndpointsAt(_ context.Context, lanes []LaneID) (found []*Endpoint, err error) {
+	preload(&tx.endpoints, laneNumbers(lanes))
 	tx.sync()
 	for _, lane := range lanes {
 		e, ok := tx.Endpoint(lane)

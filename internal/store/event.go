@@ -20,16 +20,28 @@ type Event struct {
 	Charged int64
 }
 
+var eventColumns = bulkColumns[Event]{
+	integerColumn("seq", inserted, func(e *Event) *int64 { return &e.Seq }),
+	integerColumn("salt", inserted, func(e *Event) *int64 { return &e.Salt }),
+	integerColumn("at", inserted, func(e *Event) *Instant { return &e.At }),
+	textColumn("account", inserted, func(e *Event) *string { return &e.Account }),
+	textColumn("type", inserted, func(e *Event) *string { return &e.Type }),
+	textColumn("subject", inserted, func(e *Event) *string { return &e.Subject }),
+	integerColumn("job", inserted, func(e *Event) *int64 { return &e.Job }),
+	integerColumn("contract", inserted, func(e *Event) *int64 { return &e.Contract }),
+	booleanColumn("test", inserted, func(e *Event) *bool { return &e.Test }),
+	textColumn("trace", inserted, func(e *Event) *string { return &e.Trace }),
+	blobColumn("skipped", inserted, func(e *Event) *[]byte { return &e.Skipped }),
+	blobColumn("data", inserted, func(e *Event) *[]byte { return &e.Data }),
+	integerColumn("charged", inserted, func(e *Event) *int64 { return &e.Charged }),
+}
+
 var events = define("events", 1, table[int64, Event]{
-	scale: scale[Event]{func(e *Event) int { return len(e.Data) + len(e.Skipped) }, "octet_length(data) + coalesce(octet_length(skipped), 0)"},
-	columns: func(e *Event) []column {
-		return []column{
-			{"seq", &e.Seq}, {"salt", &e.Salt}, {"at", &e.At}, {"account", &e.Account}, {"type", &e.Type}, {"subject", &e.Subject},
-			{"job", &e.Job}, {"contract", &e.Contract}, {"test", &e.Test}, {"trace", &e.Trace}, {"skipped", &e.Skipped}, {"data", &e.Data},
-			{"charged", &e.Charged},
-		}
-	},
+	scale:   scale[Event]{func(e *Event) int { return len(e.Data) + len(e.Skipped) }, "octet_length(data) + coalesce(octet_length(skipped), 0)"},
+	columns: eventColumns.of,
 })
+
+var newEvents = inserting("events", "", eventColumns.fields(inserted)...)
 
 // AddEvent stores an event and wakes the readers of its account's feed.
 func (tx *Tx) AddEvent(e *Event) {
@@ -38,22 +50,6 @@ func (tx *Tx) AddEvent(e *Event) {
 	tx.addStored(e.Account, Stored{Rows: e.Charged})
 	tx.Signal(EventAdded(e.Account))
 }
-
-var newEvents = inserting("events", "",
-	integer("seq", func(e *Event) int64 { return e.Seq }),
-	integer("salt", func(e *Event) int64 { return e.Salt }),
-	integer("at", func(e *Event) int64 { return int64(e.At) }),
-	text("account", func(e *Event) string { return e.Account }),
-	text("type", func(e *Event) string { return e.Type }),
-	text("subject", func(e *Event) string { return e.Subject }),
-	integer("job", func(e *Event) int64 { return e.Job }),
-	integer("contract", func(e *Event) int64 { return e.Contract }),
-	boolean("test", func(e *Event) bool { return e.Test }),
-	text("trace", func(e *Event) string { return e.Trace }),
-	blob("skipped", func(e *Event) []byte { return e.Skipped }),
-	blob("data", func(e *Event) []byte { return e.Data }),
-	integer("charged", func(e *Event) int64 { return e.Charged }),
-)
 
 // EventRef is what it takes to delete an event.
 type EventRef struct {

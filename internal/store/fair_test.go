@@ -80,7 +80,7 @@ func awaitWaiting(s *Store, n int) {
 
 func TestAWriteSeesItsOwnChangesToEndpoints(t *testing.T) {
 	s := openNew(t)
-	put := func(tx *Tx, lane, version int64) {
+	put := func(tx *Tx, lane LaneID, version int64) {
 		tx.PutEndpoint(Endpoint{ID: EndpointID(lane), Account: "a", Version: version, Settings: fmt.Append(nil, version)})
 	}
 	must(t, s.Write(Of("a"), func(tx *Tx) error {
@@ -97,7 +97,7 @@ func TestAWriteSeesItsOwnChangesToEndpoints(t *testing.T) {
 		rows, rowsErr := tx.EndpointsAt(t.Context(), versions.Lanes())
 		seen = nil
 		for _, e := range rows {
-			seen = append(seen, fmt.Sprintf("%d %d %s", e.Seq, versions[e.Seq], e.Settings))
+			seen = append(seen, fmt.Sprintf("%d %d %s", e.Seq, versions[e.Lane()], e.Settings))
 		}
 		return errors.Join(err, rowsErr)
 	}))

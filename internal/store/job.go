@@ -110,7 +110,7 @@ func (r Reader) addOwners(ctx context.Context, s *Scope) error {
 }
 
 func (tx *Tx) findJobs(ctx context.Context, limit int, clauses string, args ...any) ([]Job, error) {
-	p, err := jobs.page(ctx, tx.Read, limit, clauses, args...)
+	p, err := jobs.page(ctx, tx.Earlier, limit, clauses, args...)
 	return tx.jobs.adopt(p.Rows), err
 }
 

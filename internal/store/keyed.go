@@ -143,6 +143,13 @@ func (k *keyed[K, R]) set(key K, row *R) {
 	}
 }
 
+func (k *keyed[K, R]) changedTable() string {
+	if len(k.drafted) == 0 {
+		return ""
+	}
+	return k.table.name
+}
+
 func (k *keyed[K, R]) settle(accepted bool) {
 	for _, s := range k.drafted {
 		s.drafted = false
@@ -172,7 +179,13 @@ func (k *keyed[K, R]) flush(c *connection) error {
 }
 
 func (k *keyed[K, R]) reset(committed bool) {
-	if len(k.known) > 0 && (!committed || k.weight > k.keep) {
-		k.known, k.weight, k.drafted, k.dirty = map[K]*slot[K, R]{}, 0, nil, nil
+	// Where others may change the rows, keep is 0, and nothing outlasts the batch whatever it weighs.
+	stillTrue := committed && k.keep > 0 && k.weight <= k.keep
+	if stillTrue || len(k.known) == 0 {
+		return
 	}
+	k.known = map[K]*slot[K, R]{}
+	k.weight = 0
+	k.drafted = nil
+	k.dirty = nil
 }

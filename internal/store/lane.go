@@ -14,21 +14,27 @@ type Due struct {
 
 var dues = scale[Due]{func(d *Due) int { return len(d.Of.Data) }, "octet_length(data)"}
 
+var (
+	laneColumns = deliveryColumns.without(logOnly)
+	dueColumns  = laneColumns.names("d.") + ", e.salt AS event_salt, e.at, e.subject, e.trace, e.data, coalesce((SELECT version FROM accounts WHERE id = ?), 0)"
+)
+
 func dueFields(d *Due) []any {
-	return []any{
-		&d.Event, &d.Lane, &d.Salt, &d.Account, &d.Type, &d.Contract, &d.Callback, &d.Due, &d.Failures, &d.Last.Number, &d.Unfiltered,
-		&d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Trace, &d.Of.Data, &d.Version,
+	fields := make([]any, 0, len(deliveryColumns))
+	for _, c := range laneColumns {
+		fields = append(fields, c.address(&d.Delivery))
 	}
+	return append(fields, &d.Of.Salt, &d.Of.At, &d.Of.Subject, &d.Of.Trace, &d.Of.Data, &d.Version)
 }
 
 // LaneRead bounds one read of a lane.
 type LaneRead struct {
 	Account string
-	Lane    int64
-	// Held are the events that the lane has in hand already.
-	Held         []int64
+	Lane    LaneID
+	// Loaded are the events that the lane has in memory already.
+	Loaded       []int64
 	Limit, Bytes int
-	// From is no later than the first event in line that is not held. It spares a walk over index entries that await removal.
+	// From is no later than the first event in line that is not loaded. It spares a walk over index entries that await removal.
 	From int64
 }
 
@@ -43,12 +49,10 @@ func (r Reader) DueRetries(ctx context.Context, l LaneRead, now Instant) (Page[D
 }
 
 func (r Reader) due(ctx context.Context, l LaneRead, term string, arg int64) (Page[Due], error) {
-	p, err := scan(ctx, r.hot(), dueFields, dues.upTo(l.Bytes), l.Limit, `
-		SELECT d.event, d.lane, d.salt, d.account, d.type, d.contract, d.callback, d.due, d.failures, d.number, d.unfiltered,
-			e.salt AS event_salt, e.at, e.subject, e.trace, e.data, coalesce((SELECT version FROM accounts WHERE id = ?), 0)
+	p, err := scan(ctx, r.hot(), dueFields, dues.upTo(l.Bytes), l.Limit, `SELECT `+dueColumns+`
 		FROM deliveries d INDEXED BY deliveries_due CROSS JOIN events e ON e.seq = d.event
 		WHERE d.lane = ? AND `+term+` AND d.due >= 0 AND d.event NOT`+inList+`
-		ORDER BY d.due, d.event`, l.Account, l.Lane, arg, list(l.Held))
+		ORDER BY d.due, d.event`, l.Account, l.Lane, arg, list(l.Loaded))
 	for _, d := range p.Rows {
 		d.Of.Seq, d.Of.Account, d.Of.Type = d.Event, d.Account, d.Type
 	}
@@ -56,15 +60,15 @@ func (r Reader) due(ctx context.Context, l LaneRead, term string, arg int64) (Pa
 }
 
 // NextRetry returns the time of a lane's first retry, past or future, other
-// than those of the events in held; or 0.
-func (r Reader) NextRetry(ctx context.Context, lane int64, held []int64) (Instant, error) {
+// than those of the events in loaded; or 0.
+func (r Reader) NextRetry(ctx context.Context, lane LaneID, loaded []int64) (Instant, error) {
 	return value[Instant](ctx, r, `SELECT due FROM deliveries INDEXED BY deliveries_due
-		WHERE lane = ? AND due > 0 AND due >= 0 AND event NOT`+inList+` ORDER BY due LIMIT 1`, lane, list(held))
+		WHERE lane = ? AND due > 0 AND due >= 0 AND event NOT`+inList+` ORDER BY due LIMIT 1`, lane, list(loaded))
 }
 
 // BusyLane is a lane with unfinished deliveries.
 type BusyLane struct {
-	Lane    int64
+	Lane    LaneID
 	Account string
 }
 
@@ -79,8 +83,8 @@ func (r Reader) BusyLanes(ctx context.Context) ([]*BusyLane, error) {
 }
 
 // OldestPending returns when the oldest event was made that is first in line in one of the lanes and has had no attempt, or 0.
-func (r Reader) OldestPending(ctx context.Context, lanes []int64) (Instant, error) {
+func (r Reader) OldestPending(ctx context.Context, lanes []LaneID) (Instant, error) {
 	return value[Instant](ctx, r, `SELECT coalesce(min(d.event), 0) FROM (SELECT DISTINCT lane FROM streams WHERE lane`+inList+`) s
 		CROSS JOIN deliveries d ON d.lane = s.lane AND d.number = 0 AND d.event =
-		(SELECT min(event) FROM deliveries INDEXED BY deliveries_due WHERE lane = s.lane AND due = 0 AND due >= 0)`, list(lanes))
+		(SELECT min(event) FROM deliveries INDEXED BY deliveries_due WHERE lane = s.lane AND due = 0 AND due >= 0)`, list(laneNumbers(lanes)))
 }

@@ -55,7 +55,7 @@ func (tx *Tx) extend(ctx context.Context, head *line, queue string, capped []str
 	if tx.conn.shared {
 		size = "coalesce(octet_length(input), 0)"
 	}
-	p, err := scan(ctx, tx.Read, func(w *waiting) []any { return []any{&w.seq, &w.ticket, &w.account, &w.size} }, bySize.upTo(maxPageBytes), n,
+	p, err := scan(ctx, tx.Earlier, func(w *waiting) []any { return []any{&w.seq, &w.ticket, &w.account, &w.size} }, bySize.upTo(maxPageBytes), n,
 		`SELECT seq, ticket, account, `+size+` AS size FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ? AND ticket > ? AND account NOT`+inList+`
 		AND account NOT IN (SELECT id FROM accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue, head.last, list(capped))
 	var found Scope

@@ -87,7 +87,7 @@ func (tx *Tx) lock(s Scope) bool {
 		return false
 	}
 	tx.write.wider.Add(s)
-	ok, err := tx.conn.tryLock(missing, &tx.outlook)
+	ok, err := tx.conn.tryLock(missing, &tx.writers)
 	if tx.fail(err); !ok {
 		tx.fail(errContended)
 	}

@@ -22,7 +22,7 @@ func TestEveryFilterPagesThroughExactlyWhatMatches(t *testing.T) {
 			account := random.Int64N(2)
 			e := &Event{ID: tx.NewID(), Account: fmt.Sprint("a", account), Type: fmt.Sprint("t", random.IntN(3)), Data: []byte("{}")}
 			tx.AddEvent(e)
-			for _, lane := range []int64{-1 - account, 10 + account, 20 + account}[random.IntN(3):] {
+			for _, lane := range []LaneID{LaneID(-1 - account), LaneID(10 + account), LaneID(20 + account)}[random.IntN(3):] {
 				d := &Delivery{Event: e.Seq, Lane: lane, Account: e.Account, Type: e.Type, Progress: progress[random.IntN(len(progress))]}
 				tx.AddDelivery(d)
 				tx.Record(Outcome{Position: d.Position(), Progress: d.Progress})
@@ -42,7 +42,7 @@ func TestEveryFilterPagesThroughExactlyWhatMatches(t *testing.T) {
 		span := Window{Since: Instant(all[random.IntN(50)].Event), Until: Instant(all[len(all)-1-random.IntN(50)].Event), Limit: 1 + random.IntN(30)}
 		var want, oldestFirst, newestFirst []Position
 		for _, d := range all {
-			if fits(f.Account, d.Account) && fits(f.Type, d.Type) && fits(f.Endpoint.Seq, d.Lane) && fits(f.Status, d.Status) &&
+			if fits(f.Account, d.Account) && fits(f.Type, d.Type) && fits(EndpointLane(f.Endpoint), d.Lane) && fits(f.Status, d.Status) &&
 				Instant(d.Event) >= span.Since && Instant(d.Event) < span.Until {
 				want = append(want, d.Position())
 			}

@@ -11,16 +11,16 @@ import (
 // The zero Notice says that some may have been missed.
 type Notice struct {
 	Account string `json:"a"`
-	// Lane is 0 for all of the account's.
-	Lane int64 `json:"l,omitzero"`
+	// Lane is NoLane for all of the account's.
+	Lane LaneID `json:"l,omitzero"`
 	// From and To are the first and last of some events that have new deliveries. From is 0 if anything may have changed.
 	From int64 `json:"f,omitzero"`
 	To   int64 `json:"t,omitzero"`
 }
 
-// news is what a batch leaves for the other nodes, in the same commit. A node reads it when it
-// next holds its locks, and so hears of an account's deliveries in the order of their events.
-type news struct {
+// logEntry is what a batch adds to the change log, the table "news", in the same commit. Another node reads it when it
+// next has its locks, and so learns of an account's deliveries in the order of their events.
+type logEntry struct {
 	Notices []Notice `json:"notices,omitempty"`
 	Topics  []Topic  `json:"topics,omitempty"`
 }
@@ -34,32 +34,39 @@ func (tx *Tx) Notify(n Notice) {
 	tx.OnCommit(func() { tx.store.notify(n) })
 }
 
+// NotifyLanes tells some lanes, each given with its account, that the write deletes or reschedules deliveries of theirs.
+func (tx *Tx) NotifyLanes(lanes map[LaneID]string) {
+	for lane, account := range lanes {
+		tx.Notify(Notice{Account: account, Lane: lane})
+	}
+}
+
 func (s *Store) notify(n Notice) {
 	if f := s.listener.Load(); f != nil {
 		(*f)(n)
 	}
 }
 
-// hasCompany reports whether another node may own a lane or watch a topic.
-func (tx *Tx) hasCompany() bool {
-	return tx.conn.shared && (!tx.outlook.alone || tx.holdsAll != tx.outlook.epoch)
+// mayHaveReaders reports whether another node may own a lane or watch a topic.
+func (tx *Tx) mayHaveReaders() bool {
+	return tx.conn.shared && (!tx.writers.alone || tx.holdsAll != tx.writers.epoch)
 }
 
-// leaveNews stores the batch's news, and reports whether it had any.
-func (tx *Tx) leaveNews() bool {
-	if !tx.hasCompany() || len(tx.notices.items)+len(tx.signals.items) == 0 {
+// logChanges adds the batch's entry to the change log, and reports whether it had one.
+func (tx *Tx) logChanges() bool {
+	if !tx.mayHaveReaders() || len(tx.notices.items)+len(tx.signals.items) == 0 {
 		return false
 	}
-	n := news{tx.notices.items, tx.signals.items}
+	n := logEntry{tx.notices.items, tx.signals.items}
 	n.condense()
 	body, err := json.Marshal(n)
 	tx.fail(err)
-	tx.fail(tx.conn.exec("INSERT INTO news (slot, seq, body) VALUES (?, ?, ?)", tx.outlook.slot, tx.NextSeq(), body))
+	tx.fail(tx.conn.exec("INSERT INTO news (slot, seq, body) VALUES (?, ?, ?)", tx.writers.slot, tx.NextSeq(), body))
 	return true
 }
 
 // condense leaves each topic once, and one notice for each lane that covers all of its.
-func (n *news) condense() {
+func (n *logEntry) condense() {
 	slices.SortFunc(n.Notices, func(a, b Notice) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.From, b.From)) })
 	merged := n.Notices[:0]
 	for _, notice := range n.Notices {
@@ -78,11 +85,11 @@ func (n *news) condense() {
 	})
 }
 
-// hear takes in the other nodes' news as one, or a lane could start on one node's event before it knew of another's earlier one.
-func (s *Store) hear(bodies [][]byte) error {
-	var all news
+// applyChanges takes in the other nodes' entries as one, or a lane could start on one node's event before it knew of another's earlier one.
+func (s *Store) applyChanges(bodies [][]byte) error {
+	var all logEntry
 	for _, body := range bodies {
-		var n news
+		var n logEntry
 		if err := json.Unmarshal(body, &n); err != nil {
 			return err
 		}
@@ -96,8 +103,8 @@ func (s *Store) hear(bodies [][]byte) error {
 	return nil
 }
 
-// lostTrack has everyone look at the database again.
-func (s *Store) lostTrack() {
+// resync has everyone look at the database again.
+func (s *Store) resync() {
 	s.notify(Notice{})
 	s.SignalAll()
 }

@@ -1,7 +1,5 @@
 package store
 
-import "slices"
-
 // Outcome moves a delivery on, by an attempt or, if Attempt.Number is 0, without one.
 type Outcome struct {
 	Position
@@ -11,53 +9,35 @@ type Outcome struct {
 }
 
 // Record stores an outcome. That of a delivery which has been deleted is dropped.
-func (tx *Tx) Record(o Outcome) { tx.outcomes.add(o) }
+func (tx *Tx) Record(o Outcome) {
+	tx.outcomes.add(Delivery{Event: o.Seq, Lane: o.Lane, SealedURL: o.SealedURL, Progress: o.Progress, Last: o.Attempt})
+}
 
 var (
-	progressFields = []field[*Outcome]{
-		text("status", func(o *Outcome) string { return string(o.Status) }),
-		integer("due", func(o *Outcome) int64 { return int64(o.Due) }),
-		integer("failures", func(o *Outcome) int64 { return o.Failures }),
-		text("note", func(o *Outcome) string { return o.Note }),
-		integer("event", func(o *Outcome) int64 { return o.Seq }),
-		integer("lane", func(o *Outcome) int64 { return o.Lane }),
-	}
-	attemptFields = []field[*Outcome]{
-		blob("sealed_url", func(o *Outcome) []byte { return o.SealedURL }),
-		integer("number", func(o *Outcome) int64 { return o.Attempt.Number }),
-		integer("at", func(o *Outcome) int64 { return int64(o.Attempt.At) }),
-		integer("duration", func(o *Outcome) int64 { return int64(o.Attempt.Duration) }),
-		integer("status_code", func(o *Outcome) int64 { return o.Attempt.StatusCode }),
-		text("error", func(o *Outcome) string { return o.Attempt.Error }),
-		text("response", func(o *Outcome) string { return o.Attempt.Response }),
-	}
-	noAttemptFields = []field[*Outcome]{
-		integer("ended", func(o *Outcome) int64 { return int64(o.EndedAt) }),
-		boolean("unfiltered", func(o *Outcome) bool { return o.Unfiltered }),
-	}
-	progressed = updating("deliveries", 2, slices.Concat(noAttemptFields, progressFields)...)
-	attempted  = updating("deliveries", 2, slices.Concat(attemptFields, progressFields)...)
+	attempted   = deliveryColumns.update("deliveries", byAttempt)
+	unattempted = deliveryColumns.update("deliveries", byNoAttempt)
 )
 
 // recordOutcomes writes runs of attempts together. A delivery has at most one in a run, since it makes
 // no other until that has committed. The rest go singly, as one delivery may have several.
-func recordOutcomes(c *connection, all []Outcome) (err error) {
-	var run []*Outcome
-	for i := 0; i < len(all) && err == nil; i++ {
-		switch o := &all[i]; o.Attempt.Number {
-		case 0:
-			if err, run = attempted.write(c, run), nil; err == nil {
-				err = progressed.write(c, []*Outcome{o})
+func recordOutcomes(c *connection, all []Delivery) error {
+	var run []*Delivery
+	for i := range all {
+		d := &all[i]
+		if d.Last.Number > 0 {
+			run = append(run, d)
+			if err := keepLastAttempt(c, d); err != nil {
+				return err
 			}
-		case 1:
-			run = append(run, o)
-		default:
-			run = append(run, o)
-			err = keepLastAttempt(c, o)
+			continue
 		}
-	}
-	if err != nil {
-		return err
+		if err := attempted.write(c, run); err != nil {
+			return err
+		}
+		run = nil
+		if err := unattempted.write(c, []*Delivery{d}); err != nil {
+			return err
+		}
 	}
 	return attempted.write(c, run)
 }
@@ -65,12 +45,16 @@ func recordOutcomes(c *connection, all []Outcome) (err error) {
 // KeptAttempts bounds a delivery's history, which replays could otherwise grow without end.
 const KeptAttempts = 30
 
-// keepLastAttempt moves the attempt in a delivery's row to its history, before an outcome replaces it.
-func keepLastAttempt(c *connection, o *Outcome) error {
+// keepLastAttempt moves the attempt in a delivery's row to its history, before the one in d replaces it.
+func keepLastAttempt(c *connection, d *Delivery) error {
+	number := d.Last.Number
+	if number == 1 {
+		return nil
+	}
 	err := c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries
-		WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, o.Seq, o.Lane, o.Attempt.Number)
-	if err != nil || o.Attempt.Number <= KeptAttempts {
+		WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, d.Event, d.Lane, number)
+	if err != nil || number <= KeptAttempts {
 		return err
 	}
-	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", o.Seq, o.Lane, o.Attempt.Number-KeptAttempts)
+	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", d.Event, d.Lane, number-KeptAttempts)
 }

@@ -16,7 +16,10 @@ type Page[R any] struct {
 }
 
 // Position is a place in a list. Only deliveries need Lane.
-type Position struct{ Seq, Lane int64 }
+type Position struct {
+	Seq  int64
+	Lane LaneID
+}
 
 // Window selects part of a list that is in the order of its rows' seq.
 type Window struct {

@@ -16,10 +16,10 @@ const maxNodes = Partitions
 type Partition = int64
 
 // PartitionOfLane spreads lanes evenly, whatever the low bits of their numbers are.
-func PartitionOfLane(lane int64) Partition { return Partition(uint64(lane) * golden >> 56) }
+func PartitionOfLane(lane LaneID) Partition { return Partition(uint64(lane) * golden >> 56) }
 
 // PartitionOfAccount places work that goes by account.
-func PartitionOfAccount(id string) Partition { return PartitionOfLane(int64(hash(0, id))) }
+func PartitionOfAccount(id string) Partition { return PartitionOfLane(LaneID(hash(0, id))) }
 
 // Membership is this node's place among the others, as of its last heartbeat.
 type Membership struct {
@@ -35,10 +35,10 @@ type Membership struct {
 func (s *Store) Membership() Membership { return s.db.membership() }
 
 // Epoch is the node's, which holds until the batch ends.
-func (tx *Tx) Epoch() int64 { return tx.outlook.epoch }
+func (tx *Tx) Epoch() int64 { return tx.writers.epoch }
 
 // Alone reports whether there is no other node.
-func (tx *Tx) Alone() bool { return tx.outlook.alone }
+func (tx *Tx) Alone() bool { return tx.writers.alone }
 
 // holding is the partitions that a node had after its last trade.
 type holding struct {
@@ -66,12 +66,14 @@ func (s *Store) Leads() bool { return s.Owns(0) }
 func (s *Store) Trade(ctx context.Context, release, want []Partition) (held []Partition, epoch int64, err error) {
 	held, epoch = want, sqliteEpoch
 	if s.shared {
-		if held, epoch, err = s.trade(ctx, release, want); err != nil {
+		held, epoch, err = s.trade(ctx, release, want)
+		if err != nil {
 			return nil, 0, err
 		}
 	}
 	gained := slices.ContainsFunc(held, func(p Partition) bool { return !s.Owns(p) })
-	if s.holding.Store(&holding{epoch, held}); gained && epoch == s.Membership().Epoch {
+	s.holding.Store(&holding{epoch, held})
+	if gained && epoch == s.Membership().Epoch {
 		s.SignalAll()
 	}
 	return held, epoch, nil
@@ -80,18 +82,28 @@ func (s *Store) Trade(ctx context.Context, release, want []Partition) (held []Pa
 func (s *Store) trade(ctx context.Context, release, want []Partition) (held []Partition, epoch int64, err error) {
 	err = s.Write(Task("partitions"), func(tx *Tx) error {
 		epoch = tx.Epoch()
+		kept, err := values[Partition](ctx, tx.Read, "SELECT id FROM partitions WHERE epoch = ? AND id NOT"+inList, epoch, list(release))
+		if err != nil {
+			return err
+		}
+		taken, err := values[Partition](ctx, tx.Read, "SELECT id FROM partitions WHERE epoch <> ?", epoch)
+		if err != nil {
+			return err
+		}
+		gained := slices.DeleteFunc(slices.Clone(want), func(p Partition) bool { return slices.Contains(kept, p) || slices.Contains(taken, p) })
+		held = slices.Concat(kept, gained)
 		if len(release) > 0 {
-			tx.fail(tx.conn.exec("DELETE FROM partitions WHERE epoch = ? AND id"+inList, epoch, list(release)))
+			tx.exec("DELETE FROM partitions WHERE epoch = ? AND id"+inList, epoch, list(release))
 			tx.Signal(NodesChanged)
 		}
-		tx.fail(tx.conn.exec("INSERT INTO partitions SELECT unnest(?::bigint[]), ? ON CONFLICT DO NOTHING", list(want), epoch))
-		held, err = values[Partition](ctx, tx.Read, "SELECT id FROM partitions WHERE epoch = ?", epoch)
+		tx.exec("INSERT INTO partitions SELECT unnest(?::bigint[]), ?", list(gained), epoch)
 		// From its next batch on, a node that holds them all has nobody to tell of new deliveries.
+		// Until this one is known to have committed it tells them anyway, which is never wrong.
 		tx.holdsAll = 0
 		if len(held) == Partitions {
 			tx.OnCommit(func() { tx.holdsAll = epoch })
 		}
-		return err
+		return nil
 	})
 	return held, epoch, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // postgres is a database that any number of nodes share. All that Ringback keeps there is in the schema ringback.
@@ -28,11 +29,11 @@ type postgres struct {
 	// pooled says that a connection pooler is in between, which keeps nothing from one transaction to the next.
 	pooled bool
 
-	seat atomic.Pointer[seat]
-	// newsLeft holds a value while the other nodes have not been told of some news.
-	newsLeft   chan struct{}
-	stop       context.CancelFunc
-	background sync.WaitGroup
+	member atomic.Pointer[member]
+	// unannounced holds a value while the other nodes have not been told of an entry of the change log.
+	unannounced chan struct{}
+	stop        context.CancelFunc
+	background  sync.WaitGroup
 }
 
 // lockSpace sets Ringback's advisory locks apart from the application's.
@@ -51,11 +52,11 @@ func OpenPostgres(ctx context.Context, url string, o Options) (*Store, error) {
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	db.stop, db.newsLeft = stop, make(chan struct{}, 1)
+	db.stop, db.unannounced = stop, make(chan struct{}, 1)
 	s.start(db, &keyCheckedSession{postgresSession: &postgresSession{db: db}}, true)
 	db.background.Go(func() { db.keepBeating(running) })
-	db.background.Go(func() { db.keepHearing(running) })
-	db.background.Go(func() { db.keepTelling(running) })
+	db.background.Go(func() { db.followChanges(running) })
+	db.background.Go(func() { db.announceChanges(running) })
 	return s, nil
 }
 
@@ -79,14 +80,14 @@ func parsePostgres(url string) (*pgxpool.Config, error) {
 	return pool, nil
 }
 
-// connectPostgres returns a database in the latest format. wait is how long an earlier release's nodes get to go away.
-func connectPostgres(ctx context.Context, url string, wait time.Duration) (db *postgres, err error) {
+// connectPostgres returns a database in the latest format. oldNodesEnd is how long an earlier release's nodes get to go away.
+func connectPostgres(ctx context.Context, url string, oldNodesEnd time.Duration) (db *postgres, err error) {
 	db = new(postgres)
 	if db.config, err = parsePostgres(url); err != nil {
 		return nil, err
 	}
 	if err = db.connect(ctx); err == nil {
-		err = db.migrate(ctx, wait)
+		err = db.migrate(ctx, oldNodesEnd)
 	}
 	if err != nil {
 		db.disconnect()
@@ -168,8 +169,8 @@ var (
 
 // migrate brings the database to the latest format. It holds no connection while it waits,
 // since behind a small pooler the waiting nodes would leave none for the one that migrates.
-func (db *postgres) migrate(ctx context.Context, wait time.Duration) error {
-	deadline := time.Now().Add(wait)
+func (db *postgres) migrate(ctx context.Context, oldNodesEnd time.Duration) error {
+	deadline := time.Now().Add(oldNodesEnd)
 	for {
 		// A node that was killed just now has a live lease until the deadline, so the last look comes after it.
 		lastLook := time.Now().After(deadline)
@@ -178,10 +179,8 @@ func (db *postgres) migrate(ctx context.Context, wait time.Duration) error {
 		if !again {
 			return err
 		}
-		select {
-		case <-time.After(migrationPoll):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.For(ctx, migrationPoll); err != nil {
+			return err
 		}
 	}
 }

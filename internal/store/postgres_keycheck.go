@@ -20,11 +20,11 @@ type keyCheckedSession struct {
 // What it wraps is a whole session, whose other methods it passes on.
 var _ session = (*postgresSession)(nil)
 
-func (c *keyCheckedSession) begin(locks []lock, o *outlook) error {
+func (c *keyCheckedSession) begin(locks []lock, o *writerState) error {
 	if err := c.postgresSession.begin(locks, o); err != nil {
 		return err
 	}
-	if c.seat.epoch != c.checked {
+	if c.member.epoch != c.checked {
 		c.add(request{query: "SELECT key_check FROM installation", read: c.compare})
 	}
 	return nil
@@ -44,6 +44,6 @@ func (c *keyCheckedSession) compare(rows rows) error {
 		return errRekeyed
 	}
 	c.keyCheck = stored
-	c.checked = c.seat.epoch
+	c.checked = c.member.epoch
 	return nil
 }

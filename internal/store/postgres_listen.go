@@ -6,48 +6,54 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 const (
 	channel = "ringback"
-	// A node looks for news this often unasked: rarely if it is told of it or has no company.
+	// A node looks for changes this often unasked: rarely if it is told of it or has no company.
 	pollUntold = 50 * time.Millisecond
 	pollTold   = time.Second
 )
 
-// keepHearing has the writer look for news. It does so in every batch, so an empty write is enough.
-func (db *postgres) keepHearing(ctx context.Context) {
+// followChanges has the writer look for changes. It does so in every batch, so an empty write is enough.
+func (db *postgres) followChanges(ctx context.Context) {
 	told := make(chan struct{}, 1)
 	if !db.pooled {
 		db.background.Go(func() {
 			for ctx.Err() == nil {
 				db.listen(ctx, told)
-				rest(ctx, nil, pollTold)
+				_ = wait.For(ctx, pollTold) // the loop sees a stop
 			}
 		})
 	}
 	for ctx.Err() == nil {
 		every := pollTold
-		if db.pooled && len(db.seat.Load().nodes) > 1 {
+		if db.pooled && len(db.member.Load().nodes) > 1 {
 			every = pollUntold
 		}
-		rest(ctx, told, every)
+		select {
+		case <-told:
+		case <-time.After(every):
+		case <-ctx.Done():
+		}
 		_ = db.store.Write(Scope{}, func(*Tx) error { return nil }) // the heartbeat reports an outage
 	}
 }
 
-// keepTelling notifies the other nodes of news. Inside a batch, a NOTIFY would have all nodes' commits wait
+// announceChanges notifies the other nodes of changes. Inside a batch, a NOTIFY would have all nodes' commits wait
 // for the disk one after another. It rests for some times as long as each took, so a busy database gets few.
-func (db *postgres) keepTelling(ctx context.Context) {
+func (db *postgres) announceChanges(ctx context.Context) {
 	for {
 		select {
-		case <-db.newsLeft:
+		case <-db.unannounced:
 		case <-ctx.Done():
 			return
 		}
 		began := time.Now()
-		_, _ = db.readers.Exec(ctx, "SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(db.seat.Load().epoch)) // they also poll
-		rest(ctx, nil, min(8*time.Since(began), pollUntold))
+		_, _ = db.readers.Exec(ctx, "SELECT pg_notify('"+channel+"', $1)", fmt.Sprint(db.member.Load().epoch)) // they also poll
+		_ = wait.For(ctx, min(8*time.Since(began), pollUntold))                                                // the loop sees a stop
 	}
 }
 
@@ -66,7 +72,7 @@ func (db *postgres) listen(ctx context.Context, told chan<- struct{}) {
 		if err != nil {
 			return
 		}
-		if n.Payload != fmt.Sprint(db.seat.Load().epoch) {
+		if n.Payload != fmt.Sprint(db.member.Load().epoch) {
 			nudge(told)
 		}
 	}
@@ -76,13 +82,5 @@ func nudge(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
-	}
-}
-
-func rest(ctx context.Context, woken <-chan struct{}, longest time.Duration) {
-	select {
-	case <-woken:
-	case <-time.After(longest):
-	case <-ctx.Done():
 	}
 }

@@ -10,22 +10,22 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// seat is a node's row, and what its last heartbeat saw.
-type seat struct {
+// member is a node's row, and what its last heartbeat saw.
+type member struct {
 	slot, epoch int64
 	nodes       []int64
 	until       time.Time
 }
 
 func (db *postgres) membership() Membership {
-	s := db.seat.Load()
+	s := db.member.Load()
 	return Membership{Epoch: s.epoch, Nodes: s.nodes, Until: s.until}
 }
 
 const (
 	beatsPerLease = 10
-	// newsKept is how long a batch's news waits to be read.
-	newsKept = time.Minute
+	// changesKept is how long an entry of the change log waits to be read.
+	changesKept = time.Minute
 
 	// terminate ends the transactions of some slots' writers. One that stopped halfway through sending is past every timeout.
 	terminate = `SELECT count(pg_terminate_backend(pid)) FROM pg_locks WHERE locktype = 'advisory' AND pid <> pg_backend_pid()
@@ -64,8 +64,8 @@ func (db *postgres) beat(ctx context.Context, expel bool) error {
 	lease := db.store.options.NodeLease
 	ctx, cancel := context.WithTimeout(ctx, max(lease/3, 5*time.Second))
 	defer cancel()
-	now := seat{until: time.Now().Add(lease)}
-	if before := db.seat.Load(); before != nil {
+	now := member{until: time.Now().Add(lease)}
+	if before := db.member.Load(); before != nil {
 		now.slot, now.epoch = before.slot, before.epoch
 	}
 	var b pgx.Batch
@@ -91,12 +91,12 @@ func (db *postgres) beat(ctx context.Context, expel bool) error {
 			return err
 		}
 	}
-	db.seat.Store(&now)
+	db.member.Store(&now)
 	db.store.Signal(NodesChanged)
 	return nil
 }
 
-// tidy removes old news, and the nodes whose leases have run out. That frees their partitions.
+// tidy removes old entries of the change log, and the nodes whose leases have run out. That frees their partitions.
 func (db *postgres) tidy(ctx context.Context, anyLapsed bool) error {
 	if anyLapsed {
 		if _, err := db.beats.Exec(ctx, translate(terminate+"IN (SELECT slot FROM nodes WHERE "+lapsed+")")); err != nil {
@@ -109,11 +109,11 @@ func (db *postgres) tidy(ctx context.Context, anyLapsed bool) error {
 		}
 	}
 	_, err := db.beats.Exec(ctx, translate(`DELETE FROM news WHERE (slot, seq) IN
-		(SELECT slot, seq FROM news WHERE at < now() - ?::interval FOR UPDATE SKIP LOCKED)`), newsKept)
+		(SELECT slot, seq FROM news WHERE at < now() - ?::interval FOR UPDATE SKIP LOCKED)`), changesKept)
 	return err
 }
 
-func (db *postgres) join(ctx context.Context, s *seat) error {
+func (db *postgres) join(ctx context.Context, s *member) error {
 	var b pgx.Batch
 	b.Queue("SELECT pg_advisory_xact_lock(" + lockSpace + ", -2)")
 	b.Queue(translate(`INSERT INTO nodes (slot, expires, format) SELECT free, clock_timestamp() + ?, ? FROM generate_series(0, ?) free
@@ -132,7 +132,7 @@ func (db *postgres) join(ctx context.Context, s *seat) error {
 func (db *postgres) leave() {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if _, err := db.beats.Exec(ctx, translate("DELETE FROM nodes WHERE epoch = ?"), db.seat.Load().epoch); err != nil {
+	if _, err := db.beats.Exec(ctx, translate("DELETE FROM nodes WHERE epoch = ?"), db.member.Load().epoch); err != nil {
 		db.store.options.Log.Warn("the node could not sign off; the others go on when its lease runs out", "error", err)
 	}
 }

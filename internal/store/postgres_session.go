@@ -18,12 +18,12 @@ type postgresSession struct {
 	db      *postgres
 	conn    *pgxpool.Conn // nil between batches
 	pending pgx.Batch
-	seat    *seat
+	member  *member
 	planned time.Time
 
-	// heard is each writer's seq as of heardAt, up to which its news has been taken in.
-	heard   []int64
-	heardAt time.Time
+	// applied is each writer's seq as of appliedAt, up to which its changes have been taken in.
+	applied   []int64
+	appliedAt time.Time
 	// broken says that a connection failed, and may have left a transaction behind or committed it unseen.
 	broken bool
 }
@@ -34,14 +34,14 @@ var (
 	errExpelled = fmt.Errorf("%w: the other nodes gave this one up, and it is joining them again", errAway)
 )
 
-func (c *postgresSession) begin(locks []lock, o *outlook) (err error) {
+func (c *postgresSession) begin(locks []lock, o *writerState) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), c.db.patience())
 	defer cancel()
 	if c.conn, err = c.db.writes.Acquire(ctx); err != nil {
 		return fmt.Errorf("%w: %w", errAway, err)
 	}
-	if seat := c.db.seat.Load(); c.seat == nil || seat.epoch != c.seat.epoch {
-		c.seat, c.heard, c.heardAt = seat, nil, time.Time{}
+	if member := c.db.member.Load(); c.member == nil || member.epoch != c.member.epoch {
+		c.member, c.applied, c.appliedAt = member, nil, time.Time{}
 	}
 	c.add(request{query: "BEGIN ISOLATION LEVEL READ COMMITTED"})
 	if time.Since(c.planned) > plansKept {
@@ -49,14 +49,14 @@ func (c *postgresSession) begin(locks []lock, o *outlook) (err error) {
 		c.add(request{query: "DISCARD PLANS"})
 	}
 	if c.broken {
-		c.add(request{query: terminate + "IN (SELECT slot FROM nodes WHERE epoch = ?)", args: []any{c.seat.epoch}})
+		c.add(request{query: terminate + "IN (SELECT slot FROM nodes WHERE epoch = ?)", args: []any{c.member.epoch}})
 	}
 	settings := batchSettings
 	if c.db.pooled {
 		settings = pooledBatchSettings
 	}
 	c.add(request{query: settings, args: []any{fmt.Sprint(max(c.db.store.options.NodeLease/3, 3*time.Second).Milliseconds())}})
-	c.add(request{query: "SELECT count(pg_advisory_xact_lock(" + lockSpace + ", id)) FROM unnest(?::int[]) id", args: []any{append([]lock{lock(c.seat.slot)}, locks...)}})
+	c.add(request{query: "SELECT count(pg_advisory_xact_lock(" + lockSpace + ", id)) FROM unnest(?::int[]) id", args: []any{append([]lock{lock(c.member.slot)}, locks...)}})
 	c.look(o)
 	return nil
 }
@@ -67,25 +67,28 @@ const batchSettings = `SELECT set_config('idle_in_transaction_session_timeout', 
 
 var pooledBatchSettings = batchSettings + ", " + byIndex("true")
 
-// look reads the other writers' seqs and news. It is a statement of its own, so that it sees what was committed while the locks were awaited.
-func (c *postgresSession) look(o *outlook) {
-	lost, unheard := c.broken || time.Since(c.heardAt) > newsKept/2, int64(0)
+// look reads the other writers' seqs and changes. It is a statement of its own, so that it sees what was committed while the locks were awaited.
+func (c *postgresSession) look(o *writerState) {
+	lost, unapplied := c.broken || time.Since(c.appliedAt) > changesKept/2, int64(0)
 	if lost {
-		c.heard, unheard = nil, math.MaxInt64
+		c.applied, unapplied = nil, math.MaxInt64
 	}
 	query, args := forPostgres(request{
 		query: `SELECT w.slot, w.seq, coalesce((SELECT epoch FROM nodes WHERE slot = w.slot), 0), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint * 1000,
 			CASE WHEN w.slot <> ?1 THEN ARRAY(SELECT body FROM news WHERE slot = w.slot AND seq > coalesce((?2::bigint[])[w.slot + 1], ?3)) END
 			FROM writers w ORDER BY w.slot`,
-		args: []any{c.seat.slot, list(c.heard), unheard},
+		args: []any{c.member.slot, list(c.applied), unapplied},
 	})
 	c.pending.Queue(query, args...).Query(func(rows pgx.Rows) error {
-		*o = outlook{slot: c.seat.slot, slots: maxNodes, alone: true}
+		*o = writerState{slot: c.member.slot, slots: maxNodes, alone: true}
 		var slot, seq, epoch int64
-		var heard []int64
-		var some, news [][]byte
+		var applied []int64
+		var some, entries [][]byte
 		_, err := pgx.ForEachRow(rows, []any{&slot, &seq, &epoch, &o.now, &some}, func() error {
-			if heard, news, o.seq = append(heard, seq), append(news, some...), max(o.seq, seq); slot == o.slot {
+			applied = append(applied, seq)
+			entries = append(entries, some...)
+			o.seq = max(o.seq, seq)
+			if slot == o.slot {
 				o.epoch = epoch
 			} else if epoch != 0 {
 				o.alone = false
@@ -93,18 +96,18 @@ func (c *postgresSession) look(o *outlook) {
 			return nil
 		})
 		// To expel a node takes its writer's lock, so a batch that passes here is safe to its end.
-		if err != nil || o.epoch != c.seat.epoch {
+		if err != nil || o.epoch != c.member.epoch {
 			return cmp.Or(err, errExpelled)
 		}
-		c.heard, c.heardAt, c.broken = heard, time.Now(), false
-		if lost || c.db.store.hear(news) != nil {
-			c.db.store.lostTrack()
+		c.applied, c.appliedAt, c.broken = applied, time.Now(), false
+		if lost || c.db.store.applyChanges(entries) != nil {
+			c.db.store.resync()
 		}
 		return nil
 	})
 }
 
-func (c *postgresSession) tryLock(locks []lock, o *outlook) (ok bool, err error) {
+func (c *postgresSession) tryLock(locks []lock, o *writerState) (ok bool, err error) {
 	c.add(request{
 		query: "SELECT bool_and(pg_try_advisory_xact_lock(" + lockSpace + ", id)) FROM unnest(?::int[]) id", args: []any{locks},
 		read: func(rows rows) error {
@@ -152,7 +155,7 @@ func (c *postgresSession) sync() error {
 	return err
 }
 
-func (c *postgresSession) commit(news bool) error {
+func (c *postgresSession) commit(announce bool) error {
 	c.pending.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
 		if tag.String() != "COMMIT" {
 			return errors.New("the batch was rolled back")
@@ -162,8 +165,9 @@ func (c *postgresSession) commit(news bool) error {
 	if err := c.sync(); err != nil {
 		return err
 	}
-	if c.release(); news {
-		nudge(c.db.newsLeft)
+	c.release()
+	if announce {
+		nudge(c.db.unannounced)
 	}
 	return nil
 }

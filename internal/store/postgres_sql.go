@@ -7,10 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
+
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 var (
@@ -81,6 +82,7 @@ func translate(query string) string {
 }
 
 // argument returns a value that stays as it is until it is sent, of a type that pgx encodes directly.
+// The services store no text that PostgreSQL refuses, but a caller may ask for it, and must find nothing rather than fail a batch.
 func argument(arg any) any {
 	switch v := arg.(type) {
 	case int64, bool, []byte, []int64, []int32, []bool, [][]byte:
@@ -89,27 +91,18 @@ func argument(arg any) any {
 		return argument(v.items)
 	case []string:
 		for i := range v {
-			v[i] = storable(v[i])
+			v[i] = textfile.Storable(v[i])
 		}
 		return v
 	}
 	v := reflect.Indirect(reflect.ValueOf(arg))
 	if v.Kind() == reflect.String {
-		return storable(v.String())
+		return textfile.Storable(v.String())
 	}
 	return plain(v)
 }
 
-// storable replaces what PostgreSQL's text cannot hold. The services store no such
-// text, but a caller may ask for it, and must find nothing rather than fail a batch.
-func storable(s string) string {
-	if utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
-		return s
-	}
-	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
-}
-
-// anyText does for SQLite's lists what storable does.
+// anyText does for SQLite's lists what [textfile.Storable] does.
 var anyText = jsontext.AllowInvalidUTF8(true)
 
 // weighedRows passes over the column that a budget adds.

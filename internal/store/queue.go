@@ -102,7 +102,8 @@ func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue,
 // SignalQueues wakes the waiting claims of every queue that has jobs in line.
 func (tx *Tx) SignalQueues() {
 	clear(tx.lines) // they passed over accounts that may run again now
-	names, err := values[string](context.Background(), tx.Read, "SELECT name FROM queues WHERE waiting > 0")
+	// A queue that the write itself fills is signalled for that.
+	names, err := values[string](context.Background(), tx.Earlier, "SELECT name FROM queues WHERE waiting > 0")
 	tx.fail(err)
 	for _, name := range names {
 		tx.Signal(QueueFilled(name))

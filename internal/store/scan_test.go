@@ -68,7 +68,7 @@ func must(t *testing.T, err error) {
 func addRounds(t *testing.T, s *Store, rounds int) {
 	kinds := []struct {
 		account, name string
-		lane          int64
+		lane          LaneID
 		job           wire.JobStatus
 		delivery      Progress
 	}{

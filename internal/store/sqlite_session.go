@@ -15,12 +15,12 @@ type sqliteSession struct {
 	seq int64
 }
 
-func (c *sqliteSession) begin(_ []lock, o *outlook) error {
-	*o = outlook{seq: c.seq, slots: 1, epoch: sqliteEpoch, alone: true}
+func (c *sqliteSession) begin(_ []lock, o *writerState) error {
+	*o = writerState{seq: c.seq, slots: 1, epoch: sqliteEpoch, alone: true}
 	return c.queue(request{query: "BEGIN IMMEDIATE"})
 }
 
-func (*sqliteSession) tryLock([]lock, *outlook) (bool, error) { return true, nil }
+func (*sqliteSession) tryLock([]lock, *writerState) (bool, error) { return true, nil }
 
 func (c *sqliteSession) queue(r request) (err error) {
 	stmt, ok := c.prepared[r.query]

@@ -23,6 +23,8 @@ type Options struct {
 	// NodeLease is how long a node may be silent before the others take its place.
 	NodeLease time.Duration
 	Log       *slog.Logger
+	// Strict is for tests. It runs every decision twice, and refuses a read that would miss the write's own changes.
+	Strict bool
 	// Committed, if set, hears of each batch that wrote something.
 	Committed func(writes int, took time.Duration)
 }

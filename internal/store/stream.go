@@ -4,12 +4,12 @@ import "context"
 
 // Stream is the deliveries of one type in one lane.
 type Stream struct {
-	Lane          int64
+	Lane          LaneID
 	Type, Account string
 }
 
 var newStreams = inserting("streams", "ON CONFLICT DO NOTHING",
-	integer("lane", func(s Stream) int64 { return s.Lane }),
+	integer("lane", func(s Stream) int64 { return int64(s.Lane) }),
 	text("type", func(s Stream) string { return s.Type }),
 	text("account", func(s Stream) string { return s.Account }),
 )
@@ -53,12 +53,12 @@ func (tx *Tx) DeleteEmptyStreams(ctx context.Context, after *Stream, limit int) 
 }
 
 // AddLane gives a lane a stream of no type, so that it counts before its first delivery.
-func (tx *Tx) AddLane(lane int64, account string) {
+func (tx *Tx) AddLane(lane LaneID, account string) {
 	tx.exec("INSERT INTO streams (lane, type, account) VALUES (?, '', ?) ON CONFLICT DO NOTHING", lane, account)
 }
 
 // HasStreams reports whether a lane has any.
-func (r Reader) HasStreams(ctx context.Context, lane int64) (bool, error) {
+func (r Reader) HasStreams(ctx context.Context, lane LaneID) (bool, error) {
 	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM streams WHERE lane = ?)", lane)
 }
 

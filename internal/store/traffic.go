@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// Series names whose attempts are summed. Lane 0 is a whole account, and the zero Series is all accounts.
+// Series names whose attempts are summed. NoLane is a whole account, and the zero Series is all accounts.
 type Series struct {
 	Account string
-	Lane    int64
+	Lane    LaneID
 }
 
 // Bucket is a stretch of time that starts at a multiple of its width.

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 // layout is a table that both databases have, with the query that reads it for the other.
@@ -175,7 +177,7 @@ func (t layout) toPostgres(ctx context.Context, from *sql.DB, to pgx.Tx) error {
 		row, err := next()
 		for i, v := range row {
 			if text, ok := v.(string); ok {
-				row[i] = storable(text)
+				row[i] = textfile.Storable(text)
 			} else if slices.Contains(booleans, t.columns[i]) {
 				row[i] = v != int64(0)
 			}

@@ -5,15 +5,18 @@ import "context"
 // Tx is a batch, as the write being decided sees it.
 //
 // Rows fetched by key (Account, Job, Queue and so on) show every change so
-// far. The queries of Read show earlier writes but not the present one's.
+// far. Queries show earlier writes but not the present one's.
 // If the database fails, the batch is void: fetches return what is not there,
 // and whatever is decided from that is thrown away.
 type Tx struct {
+	// Read is for the tables that the write has not changed yet. In tests any other use is an error.
 	Read Reader
+	// Earlier is for a query that is meant to pass over the write's own changes.
+	Earlier Reader
 
 	store   *Store
 	conn    *connection
-	outlook outlook
+	writers writerState
 	held    map[lock]bool
 	// holdsAll is the epoch in which this node has every partition, or 0.
 	holdsAll int64
@@ -35,8 +38,8 @@ type Tx struct {
 	files      appended[File]
 	events     appended[*Event]
 	deliveries appended[*Delivery]
-	outcomes   appended[Outcome]
-	recoveries appended[int64]
+	outcomes   appended[Delivery]
+	recoveries appended[LaneID]
 	lineMoves  appended[lineMove]
 	usage      appended[Usage]
 	statements appended[request]
@@ -63,9 +66,15 @@ func (c *connection) exec(query string, args ...any) error {
 
 func newTx(s *Store, c session) *Tx {
 	tx := &Tx{store: s, conn: &connection{session: c, shared: s.shared}, held: map[lock]bool{}, lines: map[string]line{}}
-	tx.Read = Reader{shared: s.shared, run: func(ctx context.Context, r request) error {
+	tx.Earlier = Reader{shared: s.shared, run: func(ctx context.Context, r request) error {
 		tx.flush()
 		return tx.run(ctx, r)
+	}}
+	tx.Read = Reader{shared: s.shared, run: func(ctx context.Context, r request) error {
+		if s.options.Strict {
+			return tx.readUnchanged(ctx, r)
+		}
+		return tx.Earlier.run(ctx, r)
 	}}
 	// Where only this writer changes the database, some bytes of its hot rows stay known between batches.
 	mebibyte := 1 << 20
@@ -79,14 +88,14 @@ func newTx(s *Store, c session) *Tx {
 	// Statements change these two as well.
 	tx.endpoints.init(tx, endpoints, 0)
 	tx.receipts.init(tx, receipts, 0)
-	tx.files.write = files.insert
-	tx.events.write = newEvents.write
-	tx.deliveries.write = insertDeliveries
-	tx.outcomes.write = recordOutcomes
-	tx.recoveries.write = clearFailing
-	tx.lineMoves.write = countLineMoves
-	tx.usage.write = addUsage
-	tx.statements.write = runStatements
+	tx.files.init("files", files.insert)
+	tx.events.init("events", newEvents.write)
+	tx.deliveries.init("deliveries", insertDeliveries)
+	tx.outcomes.init("deliveries", recordOutcomes)
+	tx.recoveries.init("endpoints", clearFailing)
+	tx.lineMoves.init("queue_blocks", countLineMoves)
+	tx.usage.init("usage", addUsage)
+	tx.statements.init("", runStatements)
 	tx.rows = []changes{
 		&tx.accounts, &tx.queues, &tx.jobs, &tx.endpoints, &tx.tallies, &tx.receipts,
 		&tx.files, &tx.events, &tx.deliveries, &tx.outcomes, &tx.recoveries, &tx.lineMoves, &tx.usage, &tx.statements,
@@ -103,7 +112,7 @@ func (tx *Tx) Full() bool { return tx.weight > maxBatchWeight }
 // NextSeq returns a number that no node has had, above all that were committed
 // before the batch took its locks, whatever the clock has done.
 func (tx *Tx) NextSeq() int64 {
-	o := &tx.outlook
+	o := &tx.writers
 	least := max(tx.seq+1, o.seq+1, int64(tx.now))
 	tx.seq = least + (o.slot-least%o.slots+o.slots)%o.slots
 	return tx.seq

@@ -76,7 +76,8 @@ func (w *writer) submit(wr *write) error {
 	w.waiting = append(w.waiting, wr)
 	w.mu.Unlock()
 	w.arrived.Signal()
-	if <-wr.done; wr.err == nil {
+	<-wr.done
+	if wr.err == nil {
 		runAll(wr.after)
 	}
 	return wr.err
@@ -179,23 +180,41 @@ func (w *writer) latecomers() (late []*write) {
 // commit makes a batch of the first writes, all of them unless they are large.
 // It sets each one's error, and returns the batch's own.
 func (w *writer) commit(waiting []*write, latecomers func() []*write) (batch, rest []*write, err error) {
-	tx, began, n := w.tx, time.Now(), 0
-	for err = errContended; errors.Is(err, errContended); err = tx.commit() {
-		tx.begin(waiting)
-		if late := latecomers(); len(late) > 0 {
-			tx.load(scopeOf(late))
-			waiting = append(waiting, late...)
-		}
-		for n = 0; n < len(waiting) && !tx.Full(); n++ {
-			tx.decide(waiting[n])
+	began := time.Now()
+	var n int
+	for {
+		waiting, n = w.decideSome(waiting, latecomers)
+		err = w.tx.commit()
+		if !errors.Is(err, errContended) {
+			break
 		}
 	}
-	if batch = waiting[:n]; err != nil {
+	batch, rest = waiting[:n], waiting[n:]
+	if err != nil {
 		for _, wr := range batch {
 			wr.err = fmt.Errorf("%w: %w", problem.ErrUnavailable, err)
 		}
-	} else if heard := tx.store.options.Committed; heard != nil && tx.conn.wrote {
-		heard(n, time.Since(began))
+		return batch, rest, err
 	}
-	return batch, waiting[n:], err
+	committed := w.tx.store.options.Committed
+	if committed != nil && w.tx.conn.wrote {
+		committed(n, time.Since(began))
+	}
+	return batch, rest, nil
+}
+
+// decideSome begins a transaction and runs decisions until it is full. It returns the writes with the latecomers, and how many have run.
+func (w *writer) decideSome(waiting []*write, latecomers func() []*write) (all []*write, n int) {
+	tx := w.tx
+	tx.begin(waiting)
+	late := latecomers()
+	if len(late) > 0 {
+		tx.load(scopeOf(late))
+		waiting = append(waiting, late...)
+	}
+	for n < len(waiting) && !tx.Full() {
+		tx.decide(waiting[n])
+		n++
+	}
+	return waiting, n
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // holdBack delays a 429, so that a caller who ignores it costs one request a second for each connection.
@@ -50,10 +51,7 @@ func (c *Call) SlowGuesses(err error) error {
 }
 
 func (c *Call) holdBack() {
-	select {
-	case <-time.After(holdBack + rand.N(holdBack)):
-	case <-c.Context().Done():
-	}
+	_ = wait.For(c.Context(), holdBack+rand.N(holdBack)) // a caller who has gone needs no delay
 }
 
 // network returns an IPv4 address, or the /64 of an IPv6 one, which one host may have all of.

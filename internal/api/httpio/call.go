@@ -16,13 +16,12 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/support/fair"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
-	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/internal/support/throttle"
+	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -36,7 +35,6 @@ const MaxWait = 60 * time.Second
 type Router struct {
 	Accounts *account.Service
 	Jobs     *job.Service
-	Delivery *delivery.Service
 	Config   *config.Server
 	Log      *slog.Logger
 	Metrics  *telemetry.Metrics

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 

@@ -8,6 +8,9 @@ import (
 	"reflect"
 
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -16,8 +19,18 @@ type call = httpio.Call
 // none is the input or the answer of a route that has none.
 type none struct{}
 
+// Services are those that the native routes use besides the router's.
+type Services struct {
+	Endpoints  *endpoint.Service
+	Events     *event.Service
+	Deliveries *delivery.Service
+	// Ready reports whether the server can do its work.
+	Ready func(context.Context) error
+}
+
 type api struct {
 	*httpio.Router
+	Services
 	// section is the heading of the routes being declared.
 	section string
 	routes  []route
@@ -46,9 +59,9 @@ const (
 	byAnyone
 )
 
-// Register adds the native routes. ready reports whether the server can do its work.
-func Register(router *httpio.Router, ready func(context.Context) error) {
-	a := &api{Router: router}
+// Register adds the native routes.
+func Register(router *httpio.Router, services Services) {
+	a := &api{Router: router, Services: services}
 	a.jobs()
 	a.leases()
 	a.events()
@@ -58,7 +71,7 @@ func Register(router *httpio.Router, ready func(context.Context) error) {
 	a.rejections()
 	a.accounts()
 	a.keys()
-	a.server(ready)
+	a.server(services.Ready)
 }
 
 // raw declares a route that reads and answers for itself.

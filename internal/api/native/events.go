@@ -15,16 +15,16 @@ func (a *api) events() {
 	a.section = "Events"
 	handle(a, post("/v1/events", "publishEvent", "Publish an event").needingBody().answering(http.StatusAccepted).idempotent(), func(c *call, e wire.NewEvent) (wire.Published, error) {
 		e.Account = c.Account(e.Account)
-		return a.Delivery.Publish(c.Context(), c.Who, e, c.IdempotencyKey())
+		return a.Events.Publish(c.Context(), c.Who, e, c.IdempotencyKey())
 	})
 	batch := post("/v1/events/batch", "publishBatch", "Publish several events, all or none").answering(http.StatusAccepted).idempotent()
 	batch.body, batch.answer = reflect.TypeFor[wire.Batch](), reflect.TypeFor[wire.List[wire.Published]]()
 	a.raw(batch, a.publishBatch())
 	handle(a, get("/v1/events", "listEvents", "List events"), func(c *call, f wire.EventFilter) (wire.List[wire.Event], error) {
-		return a.Delivery.Events(c.Context(), c.Who, f)
+		return a.Events.List(c.Context(), c.Who, f)
 	})
 	handle(a, get("/v1/events/{id}", "getEvent", "Get an event, its deliveries, and the destinations that were skipped"), func(c *call, _ none) (wire.EventDetail, error) {
-		return a.Delivery.Event(c.Context(), c.Who, c.ID())
+		return a.Deliveries.OfEvent(c.Context(), c.Who, c.ID())
 	})
 	handle(a, get("/v1/feed", "readFeed", "Read an account's events, oldest first, with no gaps").waiting(), func(c *call, f wire.AccountFilter) (wire.Feed, error) {
 		wait := c.Wait()
@@ -33,7 +33,7 @@ func (a *api) events() {
 				return wire.Feed{}, err
 			}
 		}
-		return a.Delivery.Feed(c.Context(), c.Who, f, wait, c)
+		return a.Events.Feed(c.Context(), c.Who, f, wait, c)
 	})
 }
 
@@ -53,7 +53,7 @@ func (a *api) publishBatch() func(*call) error {
 		for i := range batch.Events {
 			batch.Events[i].Account = c.Account(batch.Events[i].Account)
 		}
-		published, err := a.Delivery.PublishBatch(c.Context(), c.Who, batch, c.IdempotencyKey())
+		published, err := a.Events.PublishBatch(c.Context(), c.Who, batch, c.IdempotencyKey())
 		if err != nil {
 			return err
 		}
@@ -64,15 +64,15 @@ func (a *api) publishBatch() func(*call) error {
 func (a *api) eventTypes() {
 	a.section = "Event types"
 	handle(a, put("/v1/event-types/{id}", "putEventType", "Add a type to the catalogue, or replace it"), func(c *call, t wire.EventTypeChange) (wire.EventType, error) {
-		return a.Delivery.PutEventType(c.Context(), c.Who, c.ID(), t)
+		return a.Events.PutEventType(c.Context(), c.Who, c.ID(), t)
 	})
 	handle(a, get("/v1/event-types", "listEventTypes", "List the catalogue"), func(c *call, p wire.Page) (wire.List[wire.EventType], error) {
-		return a.Delivery.EventTypes(c.Context(), c.Who, p)
+		return a.Events.EventTypes(c.Context(), c.Who, p)
 	})
 	handle(a, get("/v1/event-types/{id}", "getEventType", "Get a type"), func(c *call, _ none) (wire.EventType, error) {
-		return a.Delivery.EventType(c.Context(), c.Who, c.ID())
+		return a.Events.EventType(c.Context(), c.Who, c.ID())
 	})
 	handle(a, del("/v1/event-types/{id}", "deleteEventType", "Remove a type from the catalogue"), func(c *call, _ none) (none, error) {
-		return none{}, a.Delivery.DeleteEventType(c.Context(), c.Who, c.ID())
+		return none{}, a.Events.DeleteEventType(c.Context(), c.Who, c.ID())
 	})
 }

@@ -9,13 +9,13 @@ import (
 func (a *api) rejections() {
 	a.section = "Rejections"
 	handle(a, get("/v1/rejections", "listRejections", "List the messages from SQL or a broker that made no event"), func(c *call, p wire.Page) (wire.List[wire.Rejection], error) {
-		return a.Delivery.Rejections(c.Context(), c.Who, p)
+		return a.Events.Rejections(c.Context(), c.Who, p)
 	})
 	retry := post("/v1/rejections/{id}/retry", "retryRejection", "Publish a rejected message, once its cause is mended").answering(http.StatusAccepted)
 	handle(a, retry, func(c *call, _ none) (wire.Published, error) {
-		return a.Delivery.RetryRejection(c.Context(), c.Who, c.ID())
+		return a.Events.RetryRejection(c.Context(), c.Who, c.ID())
 	})
 	handle(a, del("/v1/rejections/{id}", "deleteRejection", "Forget a rejected message"), func(c *call, _ none) (none, error) {
-		return none{}, a.Delivery.DeleteRejection(c.Context(), c.Who, c.ID())
+		return none{}, a.Events.DeleteRejection(c.Context(), c.Who, c.ID())
 	})
 }

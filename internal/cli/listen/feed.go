@@ -14,6 +14,7 @@ import (
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -71,7 +72,7 @@ func (f *Feed) Follow(ctx context.Context, handle func(context.Context, wire.Eve
 			if !away {
 				f.Note("the server is away; waiting for it")
 			}
-			away, err = true, sleep(ctx, firstPause)
+			away, err = true, wait.For(ctx, firstPause)
 		}
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
+	"github.com/ringback-dev/ringback/internal/support/wait"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -71,7 +72,7 @@ func (f *Forwarder) Forward(ctx context.Context, e wire.Event) error {
 			f.Report(Outcome{Result: "failed", Type: name, Detail: err.Error() + "; trying again"})
 			attempt, waiting = attempt+1, false
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -109,13 +110,4 @@ func (f *Forwarder) post(ctx context.Context, m *contract.Message, body []byte, 
 		return "", errors.New(strings.Join(strings.Fields(resp.Status+" "+textfile.Head(string(start), 200)), " "))
 	}
 	return resp.Status, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

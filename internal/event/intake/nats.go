@@ -12,15 +12,15 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/event"
+	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/telemetry"
 )
 
 // NATS reads a JetStream stream through a durable consumer.
 type NATS struct {
-	service  *delivery.Service
+	service  *event.Service
 	settings config.NATS
 	conn     atomic.Pointer[nats.Conn]
 	// failing says that the last look at the stream ended in an error.
@@ -31,7 +31,7 @@ type NATS struct {
 }
 
 // ConnectNATS connects, and again whenever need be. A broker that is away does not stop the server.
-func ConnectNATS(s *delivery.Service, settings config.NATS) (*NATS, error) {
+func ConnectNATS(s *event.Service, settings config.NATS) (*NATS, error) {
 	n := &NATS{service: s, settings: settings}
 	if err := n.connect(); err != nil {
 		return nil, fmt.Errorf("--nats-url: %w", err)
@@ -89,7 +89,7 @@ func (n *NATS) step(ctx context.Context) (more bool, err error) {
 			return true, err
 		}
 	}
-	messages := make([]delivery.Message, len(n.inHand))
+	messages := make([]event.Message, len(n.inHand))
 	for i, m := range n.inHand {
 		if messages[i], err = fromNATS(m); err != nil {
 			n.inHand = nil
@@ -160,13 +160,13 @@ func (n *NATS) findConsumer(ctx context.Context) (jetstream.Consumer, error) {
 }
 
 // fromNATS knows a message by its Nats-Msg-Id, or else by its place in the stream.
-func fromNATS(m jetstream.Msg) (delivery.Message, error) {
+func fromNATS(m jetstream.Msg) (event.Message, error) {
 	place, err := m.Metadata()
 	if err != nil {
-		return delivery.Message{}, err
+		return event.Message{}, err
 	}
 	id := cmp.Or(m.Headers().Get(jetstream.MsgIDHeader), fmt.Sprint(place.Sequence.Stream, place.Timestamp.UnixNano()))
-	return delivery.Message{
+	return event.Message{
 		Source: fmt.Sprintf("nats %+q", m.Subject()), Body: m.Data(), Key: fmt.Sprintf("nats %x", sha256.Sum256([]byte(place.Stream+" "+id))),
 		Traceparent: cmp.Or(m.Headers().Get(telemetry.Header), m.Headers().Get("Traceparent")),
 	}, nil

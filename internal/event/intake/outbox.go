@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ringback-dev/ringback/internal/support/chore"
-	"github.com/ringback-dev/ringback/internal/delivery"
-	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/internal/event"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
 // chunk is how many messages share a commit.
@@ -21,7 +21,7 @@ const chunk = 256
 
 // Outbox is the background work that takes events from the outbox. It polls, since a
 // NOTIFY would have the application's own commits wait for the disk one after another.
-func Outbox(s *delivery.Service) chore.Chore {
+func Outbox(s *event.Service) chore.Chore {
 	every := 50 * time.Millisecond
 	if !s.Store.Shared() {
 		every = time.Hour // only a backup of PostgreSQL brings any
@@ -31,7 +31,7 @@ func Outbox(s *delivery.Service) chore.Chore {
 		if len(page.Rows) == 0 || err != nil {
 			return false, err
 		}
-		ids, messages := make([]int64, len(page.Rows)), make([]delivery.Message, len(page.Rows))
+		ids, messages := make([]int64, len(page.Rows)), make([]event.Message, len(page.Rows))
 		for i, p := range page.Rows {
 			ids[i], messages[i] = p.ID, message(p)
 			if len(p.Data) > int(s.Limits.MaxDataSize) {
@@ -42,8 +42,8 @@ func Outbox(s *delivery.Service) chore.Chore {
 	}}
 }
 
-func message(p *store.Posted) delivery.Message {
-	m, data := delivery.Message{Source: "sql"}, []byte(p.Data)
+func message(p *store.Posted) event.Message {
+	m, data := event.Message{Source: "sql"}, []byte(p.Data)
 	field := `,"data":`
 	if !jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)) {
 		field, m.Unfit = `,"invalid_data":`, problem.Invalid("data", "not JSON")

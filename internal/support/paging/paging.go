@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -44,7 +44,7 @@ var ErrCursor = problem.Invalid("after", "not a cursor; pass the next of an earl
 // Cursor returns the text of a position.
 func Cursor(p store.Position) string {
 	b := binary.BigEndian.AppendUint64(nil, uint64(p.Seq))
-	if p.Lane != 0 {
+	if p.Lane != store.NoLane {
 		b = binary.BigEndian.AppendUint64(b, uint64(p.Lane))
 	}
 	return base64.RawURLEncoding.EncodeToString(b)
@@ -57,7 +57,7 @@ func Position(cursor string) (p store.Position, err error) {
 	case err != nil || len(b) != 0 && len(b) != 8 && len(b) != 16:
 		return p, ErrCursor
 	case len(b) == 16:
-		p.Lane = int64(binary.BigEndian.Uint64(b[8:]))
+		p.Lane = store.LaneID(binary.BigEndian.Uint64(b[8:]))
 		fallthrough
 	case len(b) == 8:
 		p.Seq = int64(binary.BigEndian.Uint64(b))

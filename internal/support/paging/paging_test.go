@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/ringback-dev/ringback/internal/support/paging"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/paging"
 )
 
 func FuzzACursorIsRefusedOrNamesOnePosition(f *testing.F) {

@@ -1,6 +1,9 @@
 package textfile
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Head returns the start of text, up to limit bytes, cut between characters.
 func Head(text string, limit int) string {
@@ -25,4 +28,12 @@ func Tail(text string, limit int) string {
 		start++
 	}
 	return text[start:]
+}
+
+// Storable returns text as both databases take it: valid UTF-8 with no NUL. What is not becomes U+FFFD.
+func Storable(text string) string {
+	if utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 {
+		return text
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -7,6 +7,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
+
+	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
 // Buckets has a token bucket for each of the callers that were seen last.
@@ -53,10 +55,5 @@ func (b *Buckets) AwaitCredit(ctx context.Context, caller string) error {
 		return nil
 	}
 	seconds := -b.of(caller).Tokens() / float64(b.perSecond)
-	select {
-	case <-time.After(time.Duration(seconds * float64(time.Second))):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return wait.For(ctx, time.Duration(seconds*float64(time.Second)))
 }

@@ -70,7 +70,7 @@ func play(t *testing.T, seed uint64, counts map[string]int) {
 	w := newWorld(t, seed, counts)
 	defer func() {
 		if t.Failed() {
-			t.Logf("at step %d; to try it again: go test ./internal/model -seed %d -steps %d -v", w.step.Load(), seed, *steps)
+			t.Logf("at step %d; to try it again: go test ./internal/testkit/model -seed %d -steps %d -v", w.step.Load(), seed, *steps)
 		}
 	}()
 	var deck []action

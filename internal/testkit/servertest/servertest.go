@@ -99,7 +99,7 @@ func (s *Server) StopWith(words string) {
 // Resume starts a stopped server on the same data. Its port is new, and callers follow it.
 func (s *Server) Resume() {
 	s.t.Helper()
-	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver, Clock: s.Skewed}
+	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver, Clock: s.Skewed, Strict: true}
 	if options.Log = cmp.Or(s.Log, options.Log); s.Clock != nil {
 		options.Clock, options.OwnTime = cmp.Or[clockwork.Clock](s.Skewed, s.Clock), true
 	}

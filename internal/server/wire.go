@@ -1,0 +1,124 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/api/accessful"
+	"github.com/ringback-dev/ringback/internal/api/extract"
+	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/api/native"
+	"github.com/ringback-dev/ringback/internal/capacity"
+	"github.com/ringback-dev/ringback/internal/cluster"
+	"github.com/ringback-dev/ringback/internal/contract"
+	"github.com/ringback-dev/ringback/internal/dashboard"
+	"github.com/ringback-dev/ringback/internal/delivery"
+	"github.com/ringback-dev/ringback/internal/delivery/lane"
+	"github.com/ringback-dev/ringback/internal/egress"
+	"github.com/ringback-dev/ringback/internal/endpoint"
+	"github.com/ringback-dev/ringback/internal/event"
+	"github.com/ringback-dev/ringback/internal/event/intake"
+	"github.com/ringback-dev/ringback/internal/job"
+	"github.com/ringback-dev/ringback/internal/retention"
+	"github.com/ringback-dev/ringback/internal/stats"
+	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/chore"
+)
+
+// services are made once, each after those that it uses.
+type services struct {
+	contracts  *account.Contracts
+	accounts   *account.Service
+	stats      *stats.Service
+	endpoints  *endpoint.Service
+	events     *event.Service
+	deliveries *delivery.Service
+	jobs       *job.Service
+}
+
+func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress.Client) (err error) {
+	if err := s.makeServices(ctx, offered, client); err != nil {
+		return err
+	}
+	s.node, err = cluster.Join(ctx, s.data.Store, s.deliveries.Own)
+	if err != nil {
+		return err
+	}
+	if err := s.addBackgroundWork(); err != nil {
+		return err
+	}
+	return s.addRoutes()
+}
+
+func (s *Server) makeServices(ctx context.Context, offered *contract.Set, client *egress.Client) (err error) {
+	db, box, limits := s.data.Store, s.data.Box, s.cfg.Limits
+	s.contracts, err = account.PinContracts(ctx, db, offered)
+	if err != nil {
+		return err
+	}
+	s.accounts, err = account.New(db, box, s.contracts, s.adminKey, limits.MaxAccountRate)
+	if err != nil {
+		return err
+	}
+	s.stats = stats.New(db, s.cfg.Lease)
+	s.closers = append(s.closers, func() error { return s.stats.Save(context.WithoutCancel(ctx)) })
+	disks := capacity.New(db, &s.cfg)
+	lanes := lane.New(lane.Options{
+		Clock: db.Clock(), Log: s.log, Sockets: limits.MaxConnections, Memory: int(limits.MaxDeliveryHeld),
+		PartitionsChanged: func() { db.Signal(store.NodesChanged) },
+	})
+	s.endpoints = endpoint.New(endpoint.Options{
+		Store: db, Box: box, Accounts: s.accounts, Contracts: s.contracts, Egress: client, Tracer: s.tracer,
+		Limits: limits, DisableAfter: s.cfg.DisableAfter,
+	})
+	s.events = event.New(event.Options{
+		Store: db, Box: box, Accounts: s.accounts, Contracts: s.contracts, Endpoints: s.endpoints, Lanes: lanes,
+		Disks: disks, Stats: s.stats, Metrics: s.metrics, Limits: limits, Log: s.log,
+	})
+	s.deliveries = delivery.New(delivery.Options{
+		Store: db, Box: box, Accounts: s.accounts, Contracts: s.contracts, Endpoints: s.endpoints, Events: s.events, Lanes: lanes,
+		Stats: s.stats, Metrics: s.metrics, Log: s.log,
+	})
+	s.jobs, err = job.New(job.Options{
+		Store: db, Blobs: s.data.Blobs, Box: box, Accounts: s.accounts, Contracts: s.contracts, Endpoints: s.endpoints, Events: s.events,
+		Egress: client, Disks: disks, Stats: s.stats, Metrics: s.metrics, Tracer: s.tracer, Config: &s.cfg, Log: s.log,
+	})
+	return err
+}
+
+// addBackgroundWork collects the chores and the gauges.
+func (s *Server) addBackgroundWork() error {
+	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Endpoints: s.endpoints, Keep: s.cfg.Retention}
+	s.chores = slices.Concat(sweeper.Chores(), s.stats.Chores(), []chore.Chore{
+		s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.jobs.Measuring(),
+		s.deliveries.Replaying(), s.deliveries.SealingURLs(), intake.Outbox(s.events),
+	})
+	gauges := slices.Concat(s.gauges(), s.jobs.Gauges(), s.deliveries.Gauges())
+	if s.cfg.NATS.URL != "" {
+		broker, err := intake.ConnectNATS(s.events, s.cfg.NATS)
+		if err != nil {
+			return err
+		}
+		s.onClose(broker.Close)
+		s.chores = append(s.chores, broker.Chore())
+		gauges = append(gauges, broker.Gauge())
+	}
+	s.metrics.Watch(gauges...)
+	return nil
+}
+
+func (s *Server) addRoutes() error {
+	router := &httpio.Router{Accounts: s.accounts, Jobs: s.jobs, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
+	native.Register(router, native.Services{Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries, Ready: s.ready})
+	accessful.Register(router)
+	extract.Register(router)
+	err := dashboard.Register(router, dashboard.Services{
+		Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries, Contracts: s.contracts, Stats: s.stats,
+	})
+	if err != nil {
+		return err
+	}
+	s.web.server.Handler = router.Handler()
+	return nil
+}
