@@ -86,7 +86,7 @@ linters:
             - pkg: github.com/ringback-dev/ringback/internal
               desc: public packages stand alone
         webhook:
-          files: ["**/webhook/**", "!$test"]
+          files: ["**/webhook/**", "!**/internal/**", "!$test"]
           allow: [$gostd]
   exclusions:
     presets: [std-error-handling]

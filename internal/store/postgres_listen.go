@@ -12,7 +12,7 @@ import (
 
 const (
 	channel = "ringback"
-	// A node looks for changes this often unasked: rarely if it is told of it or has no company.
+	// A node looks for changes this often unasked: rarely if it is notified of them or is alone.
 	pollUntold = 50 * time.Millisecond
 	pollTold   = time.Second
 )

@@ -91,10 +91,10 @@ func (w *world) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func (w *world) receiver(account string) *receiver {
+func (w *world) receiver() *receiver {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r := &receiver{w: w, lane: store.LaneID(len(w.receivers) + 1), account: account, takes: 10 * time.Millisecond, answer: delivered}
+	r := &receiver{w: w, lane: store.LaneID(len(w.receivers) + 1), account: "a", takes: 10 * time.Millisecond, answer: delivered}
 	w.receivers[r.lane] = r
 	return r
 }

@@ -29,7 +29,7 @@ func failsOnce(failing int64, result sender.Result) func(int64) sender.Result {
 
 func TestALaneThatKeepsUpReadsNothingAndEndsWhenIdle(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		for range 3 {
 			r.publish("")
 			w.pass(time.Second)
@@ -43,7 +43,7 @@ func TestALaneThatKeepsUpReadsNothingAndEndsWhenIdle(t *testing.T) {
 
 func TestABacklogIsSentOnceEachInAWindowThatGrowsToItsLimit(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.takes = 100 * time.Millisecond
 		r.publish(noSubjects(3000)...)
 		if r.sending != 8 {
@@ -61,7 +61,7 @@ func TestABacklogIsSentOnceEachInAWindowThatGrowsToItsLimit(t *testing.T) {
 
 func TestASubjectGoesOneAtATimeAndOthersPassIt(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.publish("x")
 		r.publish("x")
 		r.publish("y")
@@ -74,7 +74,7 @@ func TestASubjectGoesOneAtATimeAndOthersPassIt(t *testing.T) {
 func TestOnlyAnOrderedLaneWaitsForARetry(t *testing.T) {
 	for ordered, want := range map[bool][]int64{false: {1, 2, 1}, true: {1, 1, 2}} {
 		inWorld(t, manySockets, func(w *world) {
-			r := w.receiver("a")
+			r := w.receiver()
 			r.settings.Ordered = ordered
 			r.answer = failsOnce(1, sender.Result{Class: sender.Retry})
 			r.publish("x", "x")
@@ -86,7 +86,7 @@ func TestOnlyAnOrderedLaneWaitsForARetry(t *testing.T) {
 
 func TestAReceiverMayPostponeARetryOrEndIt(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		busy, gone := w.receiver("a"), w.receiver("a")
+		busy, gone := w.receiver(), w.receiver()
 		busy.answer = failsOnce(1, sender.Result{Class: sender.SlowDown, RetryAfter: 10 * time.Minute})
 		gone.answer = failsOnce(2, sender.Result{Class: sender.Gone})
 		busy.publish("")
@@ -101,7 +101,7 @@ func TestAReceiverMayPostponeARetryOrEndIt(t *testing.T) {
 
 func TestAFailingLaneBacksOffUntilItsEndpointIsChanged(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.answer = func(int64) sender.Result { return sender.Result{Class: sender.SlowDown} }
 		r.publish(noSubjects(1000)...)
 		w.pass(time.Hour)
@@ -118,7 +118,7 @@ func TestAFailingLaneBacksOffUntilItsEndpointIsChanged(t *testing.T) {
 
 func TestARateLimitSpacesAttempts(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.settings.Limiter = rate.NewLimiter(2, 1)
 		r.publish(noSubjects(100)...)
 		w.pass(2250 * time.Millisecond)
@@ -128,7 +128,7 @@ func TestARateLimitSpacesAttempts(t *testing.T) {
 
 func TestAPausedLaneSendsNothingUntilItIsNotified(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.settings.Paused = true
 		r.publish("x", "x")
 		w.pass(time.Hour)
@@ -142,7 +142,7 @@ func TestAPausedLaneSendsNothingUntilItIsNotified(t *testing.T) {
 
 func TestNothingPassesADeliveryThatWaitsForItsFilter(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.settings.Filter = "refused"
 		r.publish("x", "refused", "y")
 		r.wantGot()
@@ -153,11 +153,11 @@ func TestNothingPassesADeliveryThatWaitsForItsFilter(t *testing.T) {
 
 func TestLanesThatHangLeaveSocketsForOneThatAnswers(t *testing.T) {
 	inWorld(t, 8, func(w *world) {
-		healthy := w.receiver("a")
+		healthy := w.receiver()
 		healthy.publish("")
 		w.pass(time.Second)
 		for range 100 {
-			r := w.receiver("a")
+			r := w.receiver()
 			r.takes = 20 * time.Second
 			r.answer = func(int64) sender.Result { return sender.Result{Class: sender.SlowDown, TimedOut: true} }
 			r.publish(noSubjects(10)...)
@@ -170,7 +170,7 @@ func TestLanesThatHangLeaveSocketsForOneThatAnswers(t *testing.T) {
 
 func TestAPartitionIsReleasedOnlyAfterItsAttemptsAndResumesFromTheDatabase(t *testing.T) {
 	inWorld(t, manySockets, func(w *world) {
-		r := w.receiver("a")
+		r := w.receiver()
 		r.takes = time.Second
 		r.publish("x", "x")
 		if busy := w.own(false); busy != 1 {
