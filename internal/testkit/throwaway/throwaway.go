@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -46,13 +47,19 @@ func find(name, howToGet string, folders ...string) (string, error) {
 	return path, nil
 }
 
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort() (string, error) {
-	l, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// FreePort returns a loopback port that was free a moment ago. It is below those that systems
+// give to outgoing connections, one of which could otherwise take it before its server has started.
+func FreePort() (port string, err error) {
+	const first, count, tries = 10_000, 22_000, 100
+	for range tries {
+		port = strconv.Itoa(first + rand.N(count))
+		var l net.Listener
+		l, err = new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port)
+		if err == nil {
+			return port, l.Close()
+		}
 	}
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port), l.Close()
+	return "", err
 }
 
 // tether is a shell that waits for its input to end, as it does when this process dies in any way.
