@@ -62,12 +62,17 @@ func TestOldCountsAreRemoved(t *testing.T) {
 	publish(s, "acme", "a", `{}`)
 	v.shows("/overview", "1 succeeded")
 	// No chart reaches back to what has expired, so the clock goes back to look.
+	// Each look lets the server run for longer than the last, since a stop ends the removal that its start has begun.
+	looks := 0
 	after := func(age time.Duration, period string) page {
+		looks++
 		for _, at := range []time.Time{then.Add(age), then} {
 			s.Stop()
 			s.Clock = clockwork.NewFakeClockAt(at)
 			s.Resume()
-			v.get("/overview")
+			for range looks {
+				v.get("/overview")
+			}
 		}
 		return v.get("/overview?period=" + period)
 	}
