@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
@@ -53,7 +54,8 @@ func (s *Service) Await(ctx context.Context, who account.Caller, id string, wait
 func (s *Service) Follow(ctx context.Context, who account.Caller, id string, show func(State) error) error {
 	changed, stop := s.Store.Watch(store.JobChanged(store.ParseID(id).Seq))
 	defer stop()
-	ticker := time.NewTicker(time.Second)
+	// Streams that began together would otherwise all read at the same moment of each second.
+	ticker := time.NewTicker(1 + rand.N(time.Second))
 	defer ticker.Stop()
 	for {
 		j, err := s.findState(ctx, who, id)
@@ -71,6 +73,7 @@ func (s *Service) Follow(ctx context.Context, who account.Caller, id string, sho
 		select {
 		case <-changed:
 		case <-ticker.C:
+			ticker.Reset(time.Second)
 		case <-ctx.Done():
 			return nil
 		case <-s.Store.WaitsEnded():

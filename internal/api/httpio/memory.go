@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math/bits"
 	"net/http"
 	"sync"
 
@@ -123,13 +124,26 @@ func (c *Call) whole(r io.Reader, length, most int64) (io.Reader, error) {
 	return io.MultiReader(bytes.NewReader(start), r), c.keep(int64(len(start)), most)
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// buffers has a pool for each power of two up to 1 MiB. With one pool, a small request could take a large buffer, which nothing would count.
+var buffers [21]sync.Pool
 
-// putBuffer drops a large buffer, which a small request would otherwise take and hold without its being counted.
+// getBuffer returns an empty buffer of at least some size, and seldom over twice that.
+func getBuffer(size int) *bytes.Buffer {
+	class := bits.Len(uint(size - 1))
+	if class >= len(buffers) {
+		return bytes.NewBuffer(make([]byte, 0, size))
+	}
+	if buf, ok := buffers[class].Get().(*bytes.Buffer); ok {
+		return buf
+	}
+	return bytes.NewBuffer(make([]byte, 0, 1<<class))
+}
+
 func putBuffer(buf *bytes.Buffer) {
-	if buf.Cap() <= freeMemory {
+	class := bits.Len(uint(buf.Cap())) - 1
+	if class < len(buffers) {
 		buf.Reset()
-		buffers.Put(buf)
+		buffers[class].Put(buf)
 	}
 }
 
@@ -142,9 +156,8 @@ func (c *Call) ReadBody(limit Limit, use func(body []byte) error) error {
 	if err != nil {
 		return err
 	}
-	buf := buffers.Get().(*bytes.Buffer)
+	buf := getBuffer(int(max(c.ContentLength, 0)) + bytes.MinRead)
 	defer putBuffer(buf)
-	buf.Grow(int(max(c.ContentLength, 0)) + bytes.MinRead)
 	if _, err := buf.ReadFrom(body); err != nil {
 		return err
 	}
