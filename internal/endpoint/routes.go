@@ -104,8 +104,19 @@ func (s *Service) routesFrom(ctx context.Context, from source, a *store.Account)
 	}
 	// Outside a write the endpoints may be newer than the account. Their version
 	// is then out of date, so the next user that matters reads them again.
-	s.routes.Add(a.ID, r)
-	return r, nil
+	return s.cache(a.ID, r), nil
+}
+
+// cache returns the one copy of a version's routes. Two that were opened at once would each have their own token and rate limit.
+func (s *Service) cache(account string, r *Routes) *Routes {
+	s.caching.Lock()
+	defer s.caching.Unlock()
+	first, ok := s.routes.Peek(account)
+	if ok && first.Version == r.Version {
+		return first
+	}
+	s.routes.Add(account, r)
+	return r
 }
 
 // openChanged returns an account's routes by lane. It opens only the endpoints

@@ -3,6 +3,7 @@
 package endpoint
 
 import (
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -37,6 +38,8 @@ type Service struct {
 	Filters  *filter.Engine
 	webhooks *webhook.Client
 	routes   *lru.Cache[string, *Routes]
+	// caching is locked while routes are added.
+	caching sync.Mutex
 	// origins are callbacks' lanes that are known to count already.
 	origins *lru.Cache[store.LaneID, struct{}]
 }

@@ -188,8 +188,17 @@ func (w *world) Record(t *lane.Task) {
 	}()
 }
 
+// counts returns the attempts so far, those under way, and the most that have been at once.
+func (r *receiver) counts() (attempts, sending, most int) {
+	r.w.mu.Lock()
+	defer r.w.mu.Unlock()
+	return len(r.got), r.sending, r.most
+}
+
 func (r *receiver) wantGot(want ...int64) {
 	r.w.t.Helper()
+	r.w.mu.Lock()
+	defer r.w.mu.Unlock()
 	if !slices.Equal(r.got, want) {
 		r.w.t.Errorf("the receiver got %v, want %v", r.got, want)
 	}
@@ -197,6 +206,8 @@ func (r *receiver) wantGot(want ...int64) {
 
 func (w *world) wantStatus(seq int64, want wire.DeliveryStatus) {
 	w.t.Helper()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if got := w.rows[seq-1].Delivery.Status; got != want {
 		w.t.Errorf("delivery %d is %q, want %q", seq, got, want)
 	}

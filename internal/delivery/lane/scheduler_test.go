@@ -46,12 +46,12 @@ func TestABacklogIsSentOnceEachInAWindowThatGrowsToItsLimit(t *testing.T) {
 		r := w.receiver()
 		r.takes = 100 * time.Millisecond
 		r.publish(noSubjects(3000)...)
-		if r.sending != 8 {
-			t.Errorf("it began with %d attempts, want 8", r.sending)
+		if _, sending, _ := r.counts(); sending != 8 {
+			t.Errorf("it began with %d attempts, want 8", sending)
 		}
 		w.pass(time.Minute)
-		if len(r.got) != 3000 || r.most != 256 {
-			t.Errorf("it made %d attempts, at most %d at a time", len(r.got), r.most)
+		if attempts, _, most := r.counts(); attempts != 3000 || most != 256 {
+			t.Errorf("it made %d attempts, at most %d at a time", attempts, most)
 		}
 		for seq := range int64(3000) {
 			w.wantStatus(seq+1, wire.DeliverySucceeded)
@@ -105,7 +105,7 @@ func TestAFailingLaneBacksOffUntilItsEndpointIsChanged(t *testing.T) {
 		r.answer = func(int64) sender.Result { return sender.Result{Class: sender.SlowDown} }
 		r.publish(noSubjects(1000)...)
 		w.pass(time.Hour)
-		failed := len(r.got)
+		failed, _, _ := r.counts()
 		if failed > 300 || len(w.scheduler.States().Failing) != 1 {
 			t.Fatalf("it made %d attempts in an hour", failed)
 		}
