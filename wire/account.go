@@ -12,6 +12,9 @@ type Account struct {
 	Quota          *QuotaUsage `json:"quota,omitzero"`
 	MaxUnfinished  *int64      `json:"max_unfinished,omitzero"`
 	MaxRunning     *int64      `json:"max_running,omitzero"`
+	Weight         int64       `json:"weight"`
+	Queues         []string    `json:"queues,omitzero"`
+	MaxFileSize    *int64      `json:"max_file_size,omitzero"`
 	MaxStoredBytes *int64      `json:"max_stored_bytes,omitzero"`
 	StoredBytes    int64       `json:"stored_bytes" doc:"Its jobs' files, inputs and results, with their events and deliveries."`
 	Disabled       bool        `json:"disabled"`
@@ -20,14 +23,17 @@ type Account struct {
 
 // AccountChange creates or changes an account.
 type AccountChange struct {
-	Name           Field[string] `json:"name,omitzero"`
-	Contract       Field[string] `json:"contract,omitzero" doc:"The webhook format; standard by default."`
-	Secret         Field[string] `json:"secret,omitzero" doc:"The signing secret, replaced at once. Made for you by default."`
-	Quota          Field[*Quota] `json:"quota,omitzero"`
-	MaxUnfinished  Field[*int64] `json:"max_unfinished,omitzero" doc:"Past this many unfinished jobs, a submit answers 429."`
-	MaxRunning     Field[*int64] `json:"max_running,omitzero" doc:"Jobs that may run at once; the others keep their place in the queue."`
-	MaxStoredBytes Field[*int64] `json:"max_stored_bytes,omitzero" doc:"Past this, a submit answers 413. By default it may store as much as it leaves free."`
-	Disabled       Field[bool]   `json:"disabled,omitzero" doc:"A disabled account can read, but gets no new jobs or events."`
+	Name           Field[string]   `json:"name,omitzero"`
+	Contract       Field[string]   `json:"contract,omitzero" doc:"The webhook format; standard by default."`
+	Secret         Field[string]   `json:"secret,omitzero" doc:"The signing secret, replaced at once. Made for you by default."`
+	Quota          Field[*Quota]   `json:"quota,omitzero"`
+	MaxUnfinished  Field[*int64]   `json:"max_unfinished,omitzero" doc:"Past this many unfinished jobs, a submit answers 429."`
+	MaxRunning     Field[*int64]   `json:"max_running,omitzero" doc:"Jobs that may run at once; the others keep their place in the queue."`
+	Weight         Field[int64]    `json:"weight,omitzero" doc:"The jobs that it starts in each of its turns in a queue, from 1 to 1,000; 1 by default."`
+	Queues         Field[[]string] `json:"queues,omitzero" doc:"The queues that it may use; null for all."`
+	MaxFileSize    Field[*int64]   `json:"max_file_size,omitzero" doc:"Lowers the server's limit on each file that it submits, in bytes."`
+	MaxStoredBytes Field[*int64]   `json:"max_stored_bytes,omitzero" doc:"Past this, a submit answers 413. By default it may store as much as it leaves free."`
+	Disabled       Field[bool]     `json:"disabled,omitzero" doc:"A disabled account can read, but gets no new jobs or events."`
 }
 
 // Period is the UTC calendar period that a quota counts in.
@@ -40,18 +46,20 @@ const (
 	Total Period = "total"
 )
 
-// Quota limits an account's succeeded jobs.
+// Quota limits an account's succeeded jobs, their units, or both.
 type Quota struct {
-	Jobs   int64  `json:"jobs"`
+	Jobs   int64  `json:"jobs" required:"false" doc:"Beside units, 0 or none leaves the jobs uncounted."`
+	Units  *int64 `json:"units,omitzero" doc:"A job is admitted while any are left."`
 	Period Period `json:"period" enum:"day,month,total"`
 }
 
 // QuotaUsage is a quota and how much of its current period is taken.
 type QuotaUsage struct {
 	Quota
-	Used     int64 `json:"used" doc:"Succeeded jobs."`
-	Reserved int64 `json:"reserved" doc:"Admitted jobs that have not finished."`
-	ResetsAt Time  `json:"resets_at,omitzero"`
+	Used      int64 `json:"used" doc:"Succeeded jobs."`
+	Reserved  int64 `json:"reserved" doc:"Admitted jobs that have not finished."`
+	UsedUnits int64 `json:"used_units" doc:"The units of the succeeded jobs."`
+	ResetsAt  Time  `json:"resets_at,omitzero"`
 }
 
 // Secret is the signing secret of an account or an endpoint.

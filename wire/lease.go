@@ -7,7 +7,8 @@ const WorkerHeader = "Ringback-Worker"
 
 // ClaimRequest asks a queue for jobs.
 type ClaimRequest struct {
-	Max int `json:"max,omitzero" doc:"1 by default, 1,000 at most."`
+	Max          int  `json:"max,omitzero" doc:"1 by default, 1,000 at most."`
+	SeveralFiles bool `json:"several_files,omitzero" doc:"The worker reads all of a job's files, so a queue that sets no max_files takes several."`
 }
 
 // Claim is a job and the lease that holds it.
@@ -18,6 +19,8 @@ type Claim struct {
 	Traceparent string `json:"traceparent,omitempty" doc:"The trace of the job's submission, for the worker's own spans."`
 	// MaxOutputBytes is the server's --max-file-size.
 	MaxOutputBytes int64 `json:"max_output_bytes" doc:"The largest output that the server takes, so that a worker can stop early."`
+	// MaxOutputs is the server's --max-files.
+	MaxOutputs int `json:"max_outputs" doc:"The most outputs that the server takes."`
 	LeaseTerms
 }
 
@@ -56,8 +59,9 @@ type Success struct {
 
 // Failure ends a run badly.
 type Failure struct {
-	Code    string `json:"code,omitempty" doc:"worker_failed by default."`
-	Message string `json:"message,omitempty" doc:"For the customer."`
-	Retry   bool   `json:"retry,omitzero" doc:"Run the job again if it has runs left."`
-	Logs    string `json:"logs,omitempty" doc:"For the operator; the last 16 KiB are kept."`
+	Code       string   `json:"code,omitempty" doc:"worker_failed by default."`
+	Message    string   `json:"message,omitempty" doc:"For the customer."`
+	Retry      bool     `json:"retry,omitzero" doc:"Run the job again if it has runs left."`
+	RetryAfter *float64 `json:"retry_after,omitzero" minimum:"0" doc:"The seconds until then, in place of the queue's back-off."`
+	Logs       string   `json:"logs,omitempty" doc:"For the operator; the last 16 KiB are kept."`
 }
