@@ -14,26 +14,32 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/event"
+	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/stats"
 )
 
 const prefix = "/dashboard"
 
-// Services are those that the pages use besides the router's.
-type Services struct {
+// Options are the services and settings that the pages use.
+type Options struct {
+	Accounts   *account.Service
+	Jobs       *job.Service
 	Endpoints  *endpoint.Service
 	Events     *event.Service
 	Deliveries *delivery.Service
 	Contracts  *account.Contracts
 	Stats      *stats.Service
+	Portal     config.Portal
+	PublicURL  string
 }
 
 type dashboard struct {
-	*httpio.Router
-	Services
+	httpio.Group
+	Options
 	// root is the pages' path as browsers see it, which a proxy may have put under one of its own.
 	root      string
 	origins   http.CrossOriginProtection
@@ -108,18 +114,20 @@ func (d *dashboard) routes() []route {
 }
 
 // Register adds the pages.
-func Register(router *httpio.Router, services Services) error {
-	public, err := url.Parse(router.Config.PublicURL)
+func Register(router *httpio.Router, o Options) error {
+	public, err := url.Parse(o.PublicURL)
 	if err != nil {
 		return err
 	}
-	d := &dashboard{Router: router, Services: services, root: public.EscapedPath() + prefix}
+	// A page shows its own error, since that needs the request's sign-in and tab. The encoder
+	// gets what is left: the errors of assets, and those of an error page that cannot be shown.
+	d := &dashboard{Group: router.Group(httpio.WriteProblem), Options: o, root: public.EscapedPath() + prefix}
 	if public.Host != "" { // a proxy may pass another Host on
 		if err := d.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 			return err
 		}
 	}
-	if d.assets, err = loadAssets(router.Config.Portal); err != nil {
+	if d.assets, err = loadAssets(o.Portal); err != nil {
 		return err
 	}
 	d.templates = d.lazyTemplates()

@@ -53,7 +53,7 @@ type moment struct {
 }
 
 func (d *dashboard) job(r *request) error {
-	j, err := d.Jobs.Get(r.Context(), r.Who, r.ID(), 0)
+	j, err := d.Jobs.Get(r.Context(), r.Who, r.ID())
 	if err != nil {
 		return err
 	}

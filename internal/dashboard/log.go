@@ -93,7 +93,7 @@ func (d *dashboard) locate(r *request, id string) string {
 	if e, err := d.Deliveries.OfEvent(r.Context(), r.Who, id); err == nil {
 		return "/events/" + e.ID
 	}
-	if j, err := d.Jobs.Get(r.Context(), r.Who, id, 0); err == nil {
+	if j, err := d.Jobs.Get(r.Context(), r.Who, id); err == nil {
 		return "/jobs/" + j.ID
 	}
 	return ""

@@ -64,7 +64,7 @@ func render[T any](r *request, status int, name string, page T) error {
 	}
 	query := r.URL.Query()
 	f := frame{
-		Product: r.d.Config.Portal.Name, Section: r.section, Notice: notices[notice(query.Get("done"))], In: r.in,
+		Product: r.d.Portal.Name, Section: r.section, Notice: notices[notice(query.Get("done"))], In: r.in,
 		Form: &r.form, Problem: r.form.problem, Live: r.live && r.Method != http.MethodPost && status == http.StatusOK, query: query,
 	}
 	var html pieces
@@ -103,7 +103,7 @@ func (p *pieces) Write(text []byte) (int, error) {
 
 // frameAncestors lets the chosen sites frame the portal, and none the operator's pages.
 func (r *request) frameAncestors() string {
-	if origins := r.d.Config.Portal.FrameOrigin; len(origins) > 0 && !r.in.IsAdmin() && !r.in.Visiting() {
+	if origins := r.d.Portal.FrameOrigin; len(origins) > 0 && !r.in.IsAdmin() && !r.in.Visiting() {
 		return strings.Join(origins, " ")
 	}
 	return "'none'"

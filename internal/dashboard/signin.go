@@ -103,7 +103,7 @@ func (r *request) setCookie(token string, maxAge int) {
 		HttpOnly: true, Secure: r.Secure(), SameSite: http.SameSiteLaxMode,
 	}
 	// In another site's frame a browser keeps only a cookie that is set apart for that site.
-	if c.Secure && len(r.d.Config.Portal.FrameOrigin) > 0 && r.Header.Get("Sec-Fetch-Dest") == "iframe" {
+	if c.Secure && len(r.d.Portal.FrameOrigin) > 0 && r.Header.Get("Sec-Fetch-Dest") == "iframe" {
 		c.SameSite, c.Partitioned = http.SameSiteNoneMode, true
 	}
 	http.SetCookie(r.W, c)

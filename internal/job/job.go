@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/store"
@@ -24,13 +23,8 @@ func (s *Service) find(ctx context.Context, who account.Caller, id string) (*sto
 	return j, nil
 }
 
-// Get returns a job, after waiting up to wait for it to finish.
-func (s *Service) Get(ctx context.Context, who account.Caller, id string, wait time.Duration) (wire.Job, error) {
-	if wait > 0 {
-		if _, err := s.Await(ctx, who, id, wait); err != nil {
-			return wire.Job{}, err
-		}
-	}
+// Get returns a job as it stands.
+func (s *Service) Get(ctx context.Context, who account.Caller, id string) (wire.Job, error) {
 	j, err := s.find(ctx, who, id)
 	if err != nil {
 		return wire.Job{}, err

@@ -109,12 +109,19 @@ func (s *Server) addBackgroundWork() error {
 }
 
 func (s *Server) addRoutes() error {
-	router := &httpio.Router{Accounts: s.accounts, Jobs: s.jobs, Config: &s.cfg, Log: s.log, Metrics: s.metrics, Tracer: s.tracer}
-	native.Register(router, native.Services{Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries, Ready: s.ready})
-	accessful.Register(router)
-	extract.Register(router)
-	err := dashboard.Register(router, dashboard.Services{
-		Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries, Contracts: s.contracts, Stats: s.stats,
+	router := httpio.NewRouter(httpio.Options{
+		Accounts: s.accounts, Limits: s.cfg.Limits, ClientTimeout: s.cfg.ClientTimeout, PublicURL: s.cfg.PublicURL,
+		Log: s.log, Metrics: s.metrics, Tracer: s.tracer,
+	})
+	native.Register(router, native.Options{
+		Accounts: s.accounts, Jobs: s.jobs, Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries,
+		Ready: s.ready, Metrics: s.metrics.Handler(), Limits: s.cfg.Limits, PublicURL: s.cfg.PublicURL, Log: s.log,
+	})
+	accessful.Register(router, accessful.Options{Accounts: s.accounts, Jobs: s.jobs, Queue: s.cfg.AccessfulQueue, Limits: s.cfg.Limits})
+	extract.Register(router, extract.Options{Accounts: s.accounts, Jobs: s.jobs, Queue: s.cfg.ExtractQueue})
+	err := dashboard.Register(router, dashboard.Options{
+		Accounts: s.accounts, Jobs: s.jobs, Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries,
+		Contracts: s.contracts, Stats: s.stats, Portal: s.cfg.Portal, PublicURL: s.cfg.PublicURL,
 	})
 	if err != nil {
 		return err

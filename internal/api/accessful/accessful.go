@@ -6,13 +6,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
@@ -24,49 +25,45 @@ const (
 	newest = "accessful"
 )
 
-type routes struct{ *httpio.Router }
+// Options are the services and settings that the routes use.
+type Options struct {
+	Accounts *account.Service
+	Jobs     *job.Service
+	// Queue is where cases go.
+	Queue string
+	// Limits are named in the answer to a request that is too large.
+	Limits config.Limits
+}
+
+type routes struct{ Options }
 
 // Register adds the routes.
-func Register(router *httpio.Router) {
-	r := routes{router}
-	r.Handle("POST "+base+"/pdf/upload", r.upload)
-	r.Handle("POST "+base+"/pdf/upload-by-url-list", r.uploadByURL)
-	r.Handle("GET "+base+"/job-status/{id}", r.status)
-	r.Handle("GET "+base+"/download/{id}", func(c *httpio.Call) error { return c.Send(r.Jobs.Output(c.Context(), c.Who, c.ID())) })
-	r.Handle("DELETE "+base+"/delete/{id}", r.delete)
+func Register(router *httpio.Router, o Options) {
+	r := routes{o}
+	router.Group(r.uploadErrors("webhookUrl", "secret")).Handle("POST "+base+"/pdf/upload", r.upload)
+	router.Group(r.uploadErrors("callbackUrl", "hmacSignature")).Handle("POST "+base+"/pdf/upload-by-url-list", r.uploadByURL)
+
+	cases := router.Group(httpio.WriteProblem)
+	cases.Handle("GET "+base+"/job-status/{id}", r.status)
+	cases.Handle("GET "+base+"/download/{id}", r.download)
+	cases.Handle("DELETE "+base+"/delete/{id}", r.delete)
 }
 
 // newCase returns what all cases of one request have in common.
 func (r routes) newCase(c *httpio.Call, callbackURL, secret string) (job.Submission, error) {
-	account := c.Account("")
-	version, err := r.Accounts.Variant(c.Context(), c.Who, account, newest)
+	owner := c.Account("")
+	version, err := r.Accounts.Variant(c.Context(), c.Who, owner, newest)
 	if err != nil {
 		return job.Submission{}, err
 	}
-	if callbackURL = strings.TrimSpace(callbackURL); callbackURL == "" {
+	callbackURL = strings.TrimSpace(callbackURL)
+	if callbackURL == "" {
 		secret = ""
 	}
 	return job.Submission{
-		NewJob:   wire.NewJob{Account: account, Queue: r.Config.AccessfulQueue, WebhookURL: callbackURL, WebhookSecret: secret},
+		NewJob:   wire.NewJob{Account: owner, Queue: r.Queue, WebhookURL: callbackURL, WebhookSecret: secret},
 		Contract: version.Name, Keep: job.Forever, Deduplicate: true,
 	}, nil
-}
-
-// refuse gives a refusal the vendor's status, and the vendor's names for the callback's fields.
-func (r routes) refuse(c *httpio.Call, err error, urlField, secretField string) error {
-	p := problem.As(problem.Refield(err, func(field string) string {
-		return cmp.Or(map[string]string{"webhook_url": urlField, "webhook_secret": secretField, "file_name": "files"}[field], field)
-	}))
-	if p == nil {
-		return err
-	}
-	if p.Status == http.StatusRequestEntityTooLarge {
-		return r.tooLarge(c, p, errors.Is(err, httpio.ErrTooManyFiles))
-	}
-	if p.Status == http.StatusUnprocessableEntity && p.Field != "Idempotency-Key" {
-		p.Status, p.Title = http.StatusBadRequest, http.StatusText(http.StatusBadRequest)
-	}
-	return p
 }
 
 type caseStatus struct {
@@ -79,7 +76,7 @@ type caseStatus struct {
 }
 
 func (r routes) status(c *httpio.Call) error {
-	j, err := c.Job(c.ID())
+	j, err := c.Job(r.Jobs, c.ID())
 	if err != nil {
 		return err
 	}
@@ -98,6 +95,10 @@ func (r routes) status(c *httpio.Call) error {
 		status.Score = wire.NotNull(result.Score)
 	}
 	return httpio.WriteJSON(c, http.StatusOK, status)
+}
+
+func (r routes) download(c *httpio.Call) error {
+	return c.Send(r.Jobs.Output(c.Context(), c.Who, c.ID()))
 }
 
 func (r routes) delete(c *httpio.Call) error {

@@ -14,7 +14,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/api/httpio"
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/wire"
 )
 
 type uploaded struct {
@@ -33,13 +32,13 @@ type duplicate struct {
 func (r routes) upload(c *httpio.Call) error {
 	answer, err := r.makeCases(c)
 	if err != nil {
-		return r.refuse(c, err, "webhookUrl", "secret")
+		return err
 	}
 	return httpio.WriteJSON(c, http.StatusOK, answer)
 }
 
 func (r routes) makeCases(c *httpio.Call) (answer uploaded, err error) {
-	form, err := c.ReadForm(httpio.FileField{Name: "files", Many: true, Hashed: true, Inspect: mustBePDF})
+	form, err := c.ReadForm(r.Jobs, httpio.FileField{Name: "files", Many: true, Hashed: true, Inspect: mustBePDF})
 	if err != nil {
 		return answer, err
 	}
@@ -48,18 +47,18 @@ func (r routes) makeCases(c *httpio.Call) (answer uploaded, err error) {
 		return answer, problem.Invalid("files", "required: one PDF or more, each as a part named files")
 	}
 	common, err := r.newCase(c, form.Value("webhookUrl"), form.Value("secret"))
-	if folder := form.Value("folder-name"); folder != "" && err == nil {
-		if err = problem.CheckLine("folder-name", folder, 1024); err == nil {
-			common.Input, err = json.Marshal(map[string]string{"folder_name": folder})
-		}
+	if err != nil {
+		return answer, err
 	}
+	common.Input, err = folderInput(form.Value("folder-name"))
 	if err != nil {
 		return answer, err
 	}
 	cases := make([]job.Submission, len(form.Files))
 	for i, file := range form.Files {
 		cases[i] = common
-		cases[i].File, cases[i].FileName = file.Staged, file.Name
+		cases[i].File = file.Staged
+		cases[i].FileName = file.Name
 	}
 	accepted, err := r.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), cases...)
 	for i, a := range accepted {
@@ -74,6 +73,17 @@ func (r routes) makeCases(c *httpio.Call) (answer uploaded, err error) {
 	}
 	answer.Message = message(answer, common.WebhookURL != "", form.Value("secret") != "")
 	return answer, err
+}
+
+// folderInput returns the input of a case in a folder, or nil if none is named.
+func folderInput(folder string) ([]byte, error) {
+	if folder == "" {
+		return nil, nil
+	}
+	if err := problem.CheckLine("folder-name", folder, 1024); err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]string{"folder_name": folder})
 }
 
 func message(u uploaded, hasURL, hasSecret bool) string {
@@ -98,21 +108,4 @@ func mustBePDF(name string, content io.Reader) (io.Reader, error) {
 		return nil, problem.Invalid("files", "%.140q is not a PDF", name)
 	}
 	return buffered, nil
-}
-
-func (r routes) tooLarge(c *httpio.Call, p *wire.Problem, tooMany bool) error {
-	exceeded := "maxRequestSize"
-	if tooMany {
-		exceeded = "maxFileCount"
-	} else if p.Field == "files" {
-		exceeded = "maxFileSize"
-	}
-	limits := r.Config.Limits
-	return httpio.WriteAs(c, httpio.ProblemType, p.Status, struct {
-		wire.Problem
-		MaxFileSize    int64  `json:"maxFileSize"`
-		MaxRequestSize int64  `json:"maxRequestSize"`
-		MaxFileCount   int    `json:"maxFileCount"`
-		LimitExceeded  string `json:"limitExceeded"`
-	}{*p, int64(limits.MaxFileSize), int64(limits.MaxRequestSize), limits.MaxFiles, exceeded})
 }

@@ -39,7 +39,7 @@ type urlListAnswer struct {
 func (r routes) uploadByURL(c *httpio.Call) error {
 	answer, err := r.makeCasesByURL(c)
 	if err != nil {
-		return r.refuse(c, err, "callbackUrl", "hmacSignature")
+		return err
 	}
 	return httpio.WriteJSON(c, http.StatusAccepted, answer)
 }
@@ -68,7 +68,8 @@ func (r routes) makeCasesByURL(c *httpio.Call) (answer urlListAnswer, err error)
 			answer.Failures[file.URL] = problem.Refield(err, func(string) string { return "" }).Error()
 			continue
 		}
-		common.FileURL, common.FileName = file.URL, file.Filename
+		common.FileURL = file.URL
+		common.FileName = file.Filename
 		cases = append(cases, common)
 	}
 	if len(cases) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/job"
@@ -22,13 +23,22 @@ const (
 	keep = 7 * 24 * time.Hour
 )
 
-type routes struct{ *httpio.Router }
+// Options are the services and settings that the routes use.
+type Options struct {
+	Accounts *account.Service
+	Jobs     *job.Service
+	// Queue is where analyses go.
+	Queue string
+}
+
+type routes struct{ Options }
 
 // Register adds the routes.
-func Register(router *httpio.Router) {
-	r := routes{router}
-	r.Handle("POST /v1/analyses", r.create)
-	r.Handle("GET /v1/analyses/{id}", r.get)
+func Register(router *httpio.Router, o Options) {
+	r := routes{o}
+	group := router.Group(httpio.WriteProblem)
+	group.Handle("POST /v1/analyses", r.create)
+	group.Handle("GET /v1/analyses/{id}", r.get)
 }
 
 type newAnalysis struct {
@@ -45,22 +55,23 @@ func (r routes) create(c *httpio.Call) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, http.StatusAccepted, format, c.Settled(accepted))
+	return answer(c, http.StatusAccepted, format, c.Settled(r.Jobs, accepted))
 }
 
 // accept makes the job. It is apart from the wait that may follow, so that the body's memory is free by then.
 func (r routes) accept(c *httpio.Call, format *contract.Contract) (wire.Job, error) {
-	sub := job.Submission{NewJob: wire.NewJob{Account: c.Account(""), Queue: r.Config.ExtractQueue}, Keep: keep}
+	sub := job.Submission{NewJob: wire.NewJob{Account: c.Account(""), Queue: r.Queue}, Keep: keep}
 	var in newAnalysis
 	if c.IsForm() {
-		form, err := c.ReadForm(httpio.FileField{Name: "file"})
+		form, err := c.ReadForm(r.Jobs, httpio.FileField{Name: "file"})
 		if err != nil {
 			return wire.Job{}, err
 		}
 		defer form.Discard()
 		in = newAnalysis{form.Value("file_url"), form.Value("webhook_url")}
 		if len(form.Files) > 0 {
-			sub.File, sub.FileName = form.Files[0].Staged, form.Files[0].Name
+			sub.File = form.Files[0].Staged
+			sub.FileName = form.Files[0].Name
 		}
 	} else if err := httpio.ReadJSON(c, &in, c.DataLimit(1), wire.Options); err != nil {
 		return wire.Job{}, httpio.SuggestForm(err)
@@ -68,7 +79,9 @@ func (r routes) accept(c *httpio.Call, format *contract.Contract) (wire.Job, err
 	if sub.File == nil && strings.TrimSpace(in.FileURL) == "" {
 		return wire.Job{}, problem.Invalid("file", "required: a multipart part named file, or file_url in JSON")
 	}
-	sub.Contract, sub.FileURL, sub.WebhookURL = format.Name, in.FileURL, in.WebhookURL
+	sub.Contract = format.Name
+	sub.FileURL = in.FileURL
+	sub.WebhookURL = in.WebhookURL
 	accepted, err := r.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), sub)
 	if err != nil {
 		return wire.Job{}, err
@@ -77,7 +90,7 @@ func (r routes) accept(c *httpio.Call, format *contract.Contract) (wire.Job, err
 }
 
 func (r routes) get(c *httpio.Call) error {
-	j, err := c.Job(c.ID())
+	j, err := c.Job(r.Jobs, c.ID())
 	if err != nil {
 		return err
 	}

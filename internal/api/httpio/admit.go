@@ -10,9 +10,9 @@ import (
 	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
-// holdBack delays a 429, so that a caller who ignores it costs one request a second for each connection.
+// refusalDelay comes before a 429, so that a caller who ignores it costs one request a second for each connection.
 // Up to as much again is added by chance, or a flood's connections would all come back in one burst.
-const holdBack = time.Second
+const refusalDelay = time.Second
 
 // Admit takes the result of authenticating c.Who, and refuses a caller who comes too often or has too much under way.
 //
@@ -25,7 +25,7 @@ func (c *Call) Admit(authentication error) error {
 	case authentication != nil:
 		return authentication
 	default:
-		refusal = c.router.Accounts.Admit(c.Who)
+		refusal = c.router.accounts.Admit(c.Who)
 		if refusal == nil {
 			refusal = c.count()
 		}
@@ -35,7 +35,7 @@ func (c *Call) Admit(authentication error) error {
 			return nil
 		}
 	}
-	c.holdBack()
+	c.delayRefusal()
 	return refusal
 }
 
@@ -45,13 +45,13 @@ func (c *Call) SlowGuesses(err error) error {
 	wrong := problem.Is(err, http.StatusUnauthorized) || problem.Is(err, http.StatusConflict)
 	if wrong && !c.router.wrongKeys.Take(network(c.RemoteAddr)) {
 		c.ReleaseMemory()
-		c.holdBack()
+		c.delayRefusal()
 	}
 	return err
 }
 
-func (c *Call) holdBack() {
-	_ = wait.For(c.Context(), holdBack+rand.N(holdBack)) // a caller who has gone needs no delay
+func (c *Call) delayRefusal() {
+	_ = wait.For(c.Context(), refusalDelay+rand.N(refusalDelay)) // a caller who has gone needs no delay
 }
 
 // network returns an IPv4 address, or the /64 of an IPv6 one, which one host may have all of.

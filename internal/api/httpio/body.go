@@ -23,13 +23,13 @@ func (l Limit) bytes() int64 { return int64(l.Size) + l.Spare }
 
 // DataLimit suits a body that holds n values of --max-data-size.
 func (c *Call) DataLimit(n int64) Limit {
-	size := c.router.Config.Limits.MaxDataSize
+	size := c.router.limits.MaxDataSize
 	return Limit{Size: size, Spare: (n-1)*int64(size) + 256<<10, Flag: "--max-data-size"}
 }
 
 // Stream returns the request's body. Its errors are refusals that name their cause.
 func (c *Call) Stream(limit Limit) (io.Reader, error) {
-	b := &body{r: c.Body, control: http.NewResponseController(c.W), timeout: c.router.Config.ClientTimeout, limit: limit, left: limit.bytes()}
+	b := &body{r: c.Body, control: http.NewResponseController(c.W), timeout: c.router.clientTimeout, limit: limit, left: limit.bytes()}
 	if c.ContentLength > b.left {
 		return nil, b.tooLarge()
 	}
@@ -63,9 +63,11 @@ func (b *body) Read(p []byte) (n int, err error) {
 	}
 	_ = b.control.SetReadDeadline(time.Now().Add(b.timeout)) // on a broken connection the read says so
 	n, err = b.r.Read(p)
-	switch b.left -= int64(n); {
+	b.left -= int64(n)
+	switch {
 	case b.left < 0:
-		n, b.err = 0, b.tooLarge()
+		n = 0
+		b.err = b.tooLarge()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		b.err = problem.New(http.StatusRequestTimeout, "", "no more of the body came for %s (--client-timeout); send the request again", b.timeout)
 	case err != nil && !errors.Is(err, io.EOF):

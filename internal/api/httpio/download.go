@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// downloadBytes is what a download holds: a buffer, and perhaps a small file.
+	// downloadBytes is the memory that a download uses: a buffer, and perhaps a small file.
 	downloadBytes = 32<<10 + job.MaxInline
 	// maxRanges bounds the seeks of one download, each of which is a request to S3.
 	maxRanges = 16
@@ -54,7 +54,7 @@ func (c *Call) Send(d *job.Download, err error) error {
 	return fmt.Errorf("the file %s cannot be read", d.Tag)
 }
 
-// refusalCatcher holds back the plain-text errors of [http.ServeContent], so that a problem can take their place.
+// refusalCatcher suppresses the plain-text errors of [http.ServeContent], so that a problem can take their place.
 type refusalCatcher struct {
 	http.ResponseWriter
 	refused int

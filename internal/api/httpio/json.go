@@ -86,7 +86,7 @@ func WriteJSON[T any](c *Call, status int, v T) error {
 
 // WriteAs answers with v as JSON, under another media type.
 func WriteAs[T any](c *Call, mediaType string, status int, v T) error {
-	// Marshal returns a copy of the exact size, so a slow client holds no more than its answer.
+	// Marshal returns a copy of the exact size, so a slow client keeps no more than its answer in memory.
 	content, err := json.Marshal(&v, wire.Options)
 	if err != nil {
 		return err

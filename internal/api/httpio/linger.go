@@ -24,7 +24,7 @@ func (c *Call) linger() {
 	if !refused || !large || control.Flush() != nil {
 		return
 	}
-	end := time.Now().Add(c.router.Config.ClientTimeout)
+	end := time.Now().Add(c.router.clientTimeout)
 	for time.Now().Before(end) {
 		_ = control.SetReadDeadline(time.Now().Add(lingerIdle)) // on a broken connection the read says so
 		n, err := io.CopyN(io.Discard, c.Body, lingerStep)

@@ -11,14 +11,14 @@ import (
 
 // Secure reports whether the client speaks HTTPS, to this server or to a proxy before it.
 func (c *Call) Secure() bool {
-	return c.TLS != nil || strings.HasPrefix(c.router.Config.PublicURL, "https://") || strings.HasPrefix(c.Header.Get("X-Forwarded-Proto"), "https")
+	return c.TLS != nil || strings.HasPrefix(c.router.publicURL, "https://") || strings.HasPrefix(c.Header.Get("X-Forwarded-Proto"), "https")
 }
 
 // BaseURL is --public-url, or else the host that was asked.
 func (c *Call) BaseURL() string {
 	switch {
-	case c.router.Config.PublicURL != "":
-		return c.router.Config.PublicURL
+	case c.router.publicURL != "":
+		return c.router.publicURL
 	case c.Secure():
 		return "https://" + c.Host
 	}

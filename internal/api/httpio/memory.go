@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// freeMemory is what any request may hold without asking, so that small ones never wait for large ones.
+	// freeMemory is what any request may use without asking, so that small ones never wait for large ones.
 	freeMemory = 16 << 10
 	// bodyCopies is how often a body is in memory at once: as it came, decoded, and in a row or an answer.
 	bodyCopies = 3
@@ -42,13 +42,13 @@ func (c *Call) owner() string { return string(c.Who.Role) + " " + c.Who.Account 
 
 // take waits for units of a pool, for up to --client-timeout.
 func (c *Call) take(pool *fair.Pool, owner string, units int64, refusal error) error {
-	ctx, cancel := context.WithTimeoutCause(c.Context(), c.router.Config.ClientTimeout, refusal)
+	ctx, cancel := context.WithTimeoutCause(c.Context(), c.router.clientTimeout, refusal)
 	defer cancel()
 	return pool.Take(ctx, owner, units)
 }
 
 // reserve waits until the call has so many bytes of memory. It first gives back
-// what it has, since calls that each held a part could wait on one another for ever.
+// what it has, since calls that each kept a part could wait on one another for ever.
 func (c *Call) reserve(bytes int64) error {
 	c.ReleaseMemory()
 	if bytes < freeMemory {
@@ -57,12 +57,13 @@ func (c *Call) reserve(bytes int64) error {
 	owner := c.owner()
 	err := c.take(c.router.memory.content, owner, bytes, errNoMemory)
 	if err == nil {
-		c.reserved, c.reservedBy = bytes, owner
+		c.reserved = bytes
+		c.reservedBy = owner
 	}
 	return err
 }
 
-// ReleaseMemory says that the call holds no body and no answer any more.
+// ReleaseMemory says that the call no longer has a body or an answer in memory.
 func (c *Call) ReleaseMemory() {
 	if c.reserved > 0 {
 		c.router.memory.content.Give(c.reservedBy, c.reserved)

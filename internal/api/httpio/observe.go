@@ -17,24 +17,26 @@ import (
 const RequestIDHeader = "X-Request-Id"
 
 // observe serves a request under an id, a span and a count.
-func (rt *Router) observe(w http.ResponseWriter, r *http.Request, serve func(*Call) error) {
+func (rt *Router) observe(w http.ResponseWriter, r *http.Request, serve func(*Call) error, encode ErrorEncoder) {
 	began := time.Now()
-	r, span := rt.Tracer.Serve(r)
+	r, span := rt.tracer.Serve(r)
 	c := &Call{Request: r, RequestID: r.Header.Get(RequestIDHeader), router: rt, answer: answer{ResponseWriter: w}}
-	if c.W = &c.answer; c.RequestID == "" || problem.CheckName("", c.RequestID) != nil {
+	c.W = &c.answer
+	if c.RequestID == "" || problem.CheckName("", c.RequestID) != nil {
 		c.RequestID = strconv.FormatUint(rand.Uint64()|1<<63, 36)
 	}
 	w.Header()[RequestIDHeader] = []string{c.RequestID}
 	defer c.linger()
 	defer c.finish()
 	if err := serve(c); err != nil {
-		c.fail(err)
+		c.fail(err, encode)
 	}
-	status, took := cmp.Or(c.answer.status, http.StatusOK), time.Since(began)
-	rt.Metrics.Served(r.Pattern, status, took)
-	if rt.Log.Enabled(r.Context(), slog.LevelDebug) {
+	status := cmp.Or(c.answer.status, http.StatusOK)
+	took := time.Since(began)
+	rt.metrics.Served(r.Pattern, status, took)
+	if rt.log.Enabled(r.Context(), slog.LevelDebug) {
 		// The pattern, since a path or a query may hold a token.
-		rt.Log.Debug("request", "request_id", c.RequestID, "route", r.Pattern, "account", c.Who.Account, "status", status, "took", took)
+		rt.log.Debug("request", "request_id", c.RequestID, "route", r.Pattern, "account", c.Who.Account, "status", status, "took", took)
 	}
 	if span.Recording() {
 		failure := ""

@@ -59,7 +59,8 @@ func decodeTransfer(raw *multipart.Part) (io.Reader, error) {
 	if encoding := raw.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		return nil, problem.New(http.StatusUnsupportedMediaType, "Content-Encoding", "compressed parts are not read; send the file as it is")
 	}
-	switch encoding := strings.ToLower(raw.Header.Get(transferEncoding)); encoding {
+	encoding := strings.ToLower(raw.Header.Get(transferEncoding))
+	switch encoding {
 	case "", "binary", "8bit", "7bit":
 		return raw, nil
 	case "base64":

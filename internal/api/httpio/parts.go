@@ -31,7 +31,8 @@ func newParts(body io.Reader, boundary string) *parts {
 }
 
 func (p *parts) next() (*part, error) {
-	p.inHeader, p.headerLeft = true, maxPartHeader
+	p.inHeader = true
+	p.headerLeft = maxPartHeader
 	raw, err := p.reader.NextPart()
 	p.inHeader = false
 	if p.headerLeft < 0 {

@@ -52,7 +52,7 @@ func (c *Call) count() error {
 	if c.Who.Role != wire.RoleAccount {
 		return nil
 	}
-	limit := c.router.Config.Limits.MaxAccountRequests
+	limit := c.router.limits.MaxAccountRequests
 	c.account = c.router.requests.begin(c.Who.Account, limit)
 	if c.account == nil {
 		return problem.New(http.StatusTooManyRequests, "", "the account has %d requests under way (--max-account-requests), waits and streams included; let some end", limit)
@@ -60,7 +60,7 @@ func (c *Call) count() error {
 	return nil
 }
 
-// finish gives back all that the call holds.
+// finish gives back all that the call has taken.
 func (c *Call) finish() {
 	c.EndTurn()
 	c.ReleaseMemory()

@@ -48,7 +48,7 @@ func (c *Call) takeTurn(pool *fair.Pool) error {
 	if c.turn != nil || c.Who.Role == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(c.Context(), c.router.Config.ClientTimeout, errNoTurn)
+	ctx, cancel := context.WithTimeoutCause(c.Context(), c.router.clientTimeout, errNoTurn)
 	defer cancel()
 	if c.account == nil {
 		pool = c.router.turns.operator
@@ -65,7 +65,7 @@ func (c *Call) takeTurn(pool *fair.Pool) error {
 }
 
 // awaitPace takes one of the account's own turns, and waits there until the account has paid
-// for its earlier bytes. So an account that is ahead of its pace holds nothing that others need.
+// for its earlier bytes. So an account that is ahead of its pace occupies nothing that others need.
 func (c *Call) awaitPace(ctx context.Context) error {
 	select {
 	case c.account.turns <- struct{}{}:

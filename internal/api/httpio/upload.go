@@ -51,7 +51,7 @@ var ErrTooManyFiles = errors.New("too many files")
 
 // CheckFileCount refuses a request for more files than --max-files.
 func (c *Call) CheckFileCount(field string, n int) error {
-	if limit := c.router.Config.Limits.MaxFiles; n > limit {
+	if limit := c.router.limits.MaxFiles; n > limit {
 		return errors.Join(problem.New(http.StatusRequestEntityTooLarge, field, "more than the limit of %d files (--max-files)", limit), ErrTooManyFiles)
 	}
 	return nil
@@ -63,7 +63,7 @@ func (c *Call) IsForm() bool {
 }
 
 // ReadForm streams a multipart request's files to storage. Its parts may come in any order.
-func (c *Call) ReadForm(files FileField) (*Form, error) {
+func (c *Call) ReadForm(jobs *job.Service, files FileField) (*Form, error) {
 	if err := c.Who.MustNotBeWorker(); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.Stream(Limit{Size: c.router.Config.Limits.MaxRequestSize, Flag: "--max-request-size"})
+	body, err := c.Stream(Limit{Size: c.router.limits.MaxRequestSize, Flag: "--max-request-size"})
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (c *Call) ReadForm(files FileField) (*Form, error) {
 	}
 	// multipart reads 4 KiB at a time, which would be a system call each.
 	buffered := bufio.NewReaderSize(body, int(min(uint64(c.ContentLength), 64<<10))) // an unknown length is -1
-	form := &Form{Fields: map[string][]string{}, jobs: c.router.Jobs}
+	form := &Form{Fields: map[string][]string{}, jobs: jobs}
 	if err := c.readParts(form, newParts(buffered, boundary), files); err != nil {
 		form.Discard()
 		return nil, err
@@ -96,13 +96,15 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 	room := limit.bytes()
 	most := room + maxFields*maxPartHeader // of the form in memory: its fields, its names, and its small files
 	if files.Many {
-		most += int64(c.router.Config.Limits.MaxFiles) * (job.MaxInline + maxPartHeader)
+		most += int64(c.router.limits.MaxFiles) * (job.MaxInline + maxPartHeader)
 	}
-	for fields := 0; ; {
+	fields := 0
+	for {
 		part, err := parts.next()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the last boundary is missing
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return malformedForm(err)
 		}
 		name := part.name
@@ -112,7 +114,8 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 			}
 			continue
 		}
-		if fields++; fields > maxFields {
+		fields++
+		if fields > maxFields {
 			return problem.Malformed("the form has more than %d fields", maxFields)
 		}
 		if err := c.keep(int64(len(name)), most); err != nil {
@@ -141,10 +144,12 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 }
 
 func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (err error) {
-	upload, content := Upload{Name: part.fileName}, io.Reader(part)
+	upload := Upload{Name: part.fileName}
+	content := io.Reader(part)
 	if upload.Name == "" {
 		buffered := bufio.NewReader(content)
-		switch _, err := buffered.Peek(1); {
+		_, err := buffered.Peek(1)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil // what a browser sends when no file was chosen
 		case err != nil:
@@ -161,11 +166,13 @@ func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (er
 		return err
 	}
 	if files.Inspect != nil {
-		if content, err = files.Inspect(upload.Name, content); err != nil {
+		content, err = files.Inspect(upload.Name, content)
+		if err != nil {
 			return err
 		}
 	}
-	if upload.Staged, err = form.jobs.Stage(c.Context(), files.Name, content, files.Hashed || c.IdempotencyKey() != ""); err != nil {
+	upload.Staged, err = form.jobs.Stage(c.Context(), files.Name, content, files.Hashed || c.IdempotencyKey() != "")
+	if err != nil {
 		return err
 	}
 	form.Files = append(form.Files, upload)

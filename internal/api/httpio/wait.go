@@ -5,7 +5,7 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// waitBytes is about what a request holds while it waits: its stack, its buffers and a job's state.
+// waitBytes is about the memory that a request uses while it waits: its stack, its buffers and a job's state.
 const waitBytes = 24 << 10
 
 // BeginWait counts the call as one that waits or streams, until it ends.
@@ -27,39 +27,39 @@ func (c *Call) endWait() {
 }
 
 // Job returns a job, after waiting for it to finish as Prefer: wait asks. The call then has a turn.
-func (c *Call) Job(id string) (wire.Job, error) {
+func (c *Call) Job(jobs *job.Service, id string) (wire.Job, error) {
 	wait := c.Wait()
 	if wait == 0 {
-		return c.ReadJob(id, 0)
+		return c.ReadJob(jobs, id, 0)
 	}
 	if err := c.BeginWait(); err != nil {
 		return wire.Job{}, err
 	}
-	contentBytes, err := c.router.Jobs.Await(c.Context(), c.Who, id, wait)
+	contentBytes, err := jobs.Await(c.Context(), c.Who, id, wait)
 	if err != nil {
 		return wire.Job{}, err
 	}
-	return c.ReadJob(id, contentBytes)
+	return c.ReadJob(jobs, id, contentBytes)
 }
 
 // ReadJob reads a whole job in a turn, which the call then has. It first waits for room for
 // an answer with so much content, so that many calls which wake at once are served one after another.
-func (c *Call) ReadJob(id string, contentBytes int) (wire.Job, error) {
+func (c *Call) ReadJob(jobs *job.Service, id string, contentBytes int) (wire.Job, error) {
 	if err := c.reserve(int64(contentBytes)); err != nil {
 		return wire.Job{}, err
 	}
 	if err := c.TakeTurn(); err != nil {
 		return wire.Job{}, err
 	}
-	j, err := c.router.Jobs.Get(c.Context(), c.Who, id, 0)
+	j, err := jobs.Get(c.Context(), c.Who, id)
 	c.readBytes = job.StateOf(j).ContentBytes
 	return j, err
 }
 
 // Settled returns a job that has just been accepted as it stands after the wait that Prefer: wait asks for.
 // It cannot fail, since the answer must say that the job was accepted whatever happens meanwhile.
-// The caller holds nothing of the request's body any more.
-func (c *Call) Settled(accepted wire.Job) wire.Job {
+// The caller must have let go of the request's body.
+func (c *Call) Settled(jobs *job.Service, accepted wire.Job) wire.Job {
 	if c.Wait() == 0 || c.BeginWait() != nil {
 		return accepted
 	}
@@ -68,7 +68,7 @@ func (c *Call) Settled(accepted wire.Job) wire.Job {
 	}
 	c.ReleaseMemory()
 	c.accepted = true
-	later, err := c.Job(accepted.ID)
+	later, err := c.Job(jobs, accepted.ID)
 	if err != nil {
 		return accepted
 	}

@@ -4,13 +4,17 @@ package native
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"reflect"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/event"
+	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -19,18 +23,25 @@ type call = httpio.Call
 // none is the input or the answer of a route that has none.
 type none struct{}
 
-// Services are those that the native routes use besides the router's.
-type Services struct {
+// Options are the services and settings that the native routes use.
+type Options struct {
+	Accounts   *account.Service
+	Jobs       *job.Service
 	Endpoints  *endpoint.Service
 	Events     *event.Service
 	Deliveries *delivery.Service
 	// Ready reports whether the server can do its work.
 	Ready func(context.Context) error
+	// Metrics serves /metrics.
+	Metrics   http.Handler
+	Limits    config.Limits
+	PublicURL string
+	Log       *slog.Logger
 }
 
 type api struct {
-	*httpio.Router
-	Services
+	httpio.Group
+	Options
 	// section is the heading of the routes being declared.
 	section string
 	routes  []route
@@ -60,8 +71,8 @@ const (
 )
 
 // Register adds the native routes.
-func Register(router *httpio.Router, services Services) {
-	a := &api{Router: router, Services: services}
+func Register(router *httpio.Router, o Options) {
+	a := &api{Group: router.Group(httpio.WriteProblem), Options: o}
 	a.jobs()
 	a.leases()
 	a.events()
@@ -71,7 +82,7 @@ func Register(router *httpio.Router, services Services) {
 	a.rejections()
 	a.accounts()
 	a.keys()
-	a.server(services.Ready)
+	a.server()
 }
 
 // raw declares a route that reads and answers for itself.
@@ -109,15 +120,18 @@ func (a *api) asWorker(r route, serve func(*call) error) func(*call) error {
 
 // handle declares a route that takes In, from the query of a GET and else from a JSON body, and answers Out.
 func handle[In, Out any](a *api, r route, serve func(*call, In) (Out, error)) {
-	switch in := reflect.TypeFor[In](); {
+	in := reflect.TypeFor[In]()
+	switch {
 	case in == reflect.TypeFor[none]():
 	case r.method == http.MethodGet:
 		r.query = in
 	default:
 		r.body = in
 	}
-	if r.answer = reflect.TypeFor[Out](); r.answer == reflect.TypeFor[none]() {
-		r.answer, r.status = nil, http.StatusNoContent
+	r.answer = reflect.TypeFor[Out]()
+	if r.answer == reflect.TypeFor[none]() {
+		r.answer = nil
+		r.status = http.StatusNoContent
 	} else if r.status == 0 {
 		r.status = http.StatusOK
 	}
@@ -162,9 +176,32 @@ func declare(method, path, id, summary string) route {
 	return route{method: method, path: path, id: id, summary: summary}
 }
 
-func (r route) answering(status int) route { r.status = status; return r }
-func (r route) waiting() route             { r.waits = true; return r }
-func (r route) idempotent() route          { r.once = true; return r }
-func (r route) needingBody() route         { r.needsBody = true; return r }
-func (r route) by(a access) route          { r.access = a; return r }
-func (r route) giving(media string) route  { r.gives = media; return r }
+func (r route) answering(status int) route {
+	r.status = status
+	return r
+}
+
+func (r route) waiting() route {
+	r.waits = true
+	return r
+}
+
+func (r route) idempotent() route {
+	r.once = true
+	return r
+}
+
+func (r route) needingBody() route {
+	r.needsBody = true
+	return r
+}
+
+func (r route) by(a access) route {
+	r.access = a
+	return r
+}
+
+func (r route) giving(media string) route {
+	r.gives = media
+	return r
+}

@@ -18,7 +18,8 @@ func (a *api) events() {
 		return a.Events.Publish(c.Context(), c.Who, e, c.IdempotencyKey())
 	})
 	batch := post("/v1/events/batch", "publishBatch", "Publish several events, all or none").answering(http.StatusAccepted).idempotent()
-	batch.body, batch.answer = reflect.TypeFor[wire.Batch](), reflect.TypeFor[wire.List[wire.Published]]()
+	batch.body = reflect.TypeFor[wire.Batch]()
+	batch.answer = reflect.TypeFor[wire.List[wire.Published]]()
 	a.raw(batch, a.publishBatch())
 	handle(a, get("/v1/events", "listEvents", "List events"), func(c *call, f wire.EventFilter) (wire.List[wire.Event], error) {
 		return a.Events.List(c.Context(), c.Who, f)
@@ -38,7 +39,7 @@ func (a *api) events() {
 }
 
 func (a *api) publishBatch() func(*call) error {
-	limits := a.Config.Limits
+	limits := a.Limits
 	counting := json.JoinOptions(httpio.Strict, httpio.CountItems[wire.NewEvent](func(n int) error {
 		if n > limits.MaxBatchEvents {
 			return problem.New(http.StatusRequestEntityTooLarge, "events", "more than the limit of %d events (--max-batch-events)", limits.MaxBatchEvents)

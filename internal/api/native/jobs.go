@@ -21,13 +21,15 @@ const (
 func (a *api) jobs() {
 	a.section = "Jobs"
 	submit := post("/v1/jobs", "submitJob", "Submit a job: a file, a file_url, or JSON alone").answering(http.StatusAccepted).waiting().idempotent()
-	submit.body, submit.sends, submit.answer = reflect.TypeFor[wire.NewJob](), formData, reflect.TypeFor[wire.Job]()
+	submit.body = reflect.TypeFor[wire.NewJob]()
+	submit.sends = formData
+	submit.answer = reflect.TypeFor[wire.Job]()
 	a.raw(submit, a.submit)
 	handle(a, get("/v1/jobs", "listJobs", "List jobs"), func(c *call, f wire.JobFilter) (wire.List[wire.Job], error) {
 		return a.Jobs.List(c.Context(), c.Who, f)
 	})
 	handle(a, get("/v1/jobs/{id}", "getJob", "Get a job, or wait for it to finish").waiting(), func(c *call, _ none) (wire.Job, error) {
-		return c.Job(c.ID())
+		return c.Job(a.Jobs, c.ID())
 	})
 	a.raw(get("/v1/jobs/{id}/output", "downloadOutput", "Download a succeeded job's output; Range works").giving(anyFile), func(c *call) error {
 		return c.Send(a.Jobs.Output(c.Context(), c.Who, c.ID()))
@@ -53,8 +55,8 @@ func (a *api) submit(c *call) error {
 	if err != nil {
 		return err
 	}
-	j := c.Settled(accepted)
-	c.W.Header().Set("Location", a.Config.PublicURL+"/v1/jobs/"+j.ID)
+	j := c.Settled(a.Jobs, accepted)
+	c.W.Header().Set("Location", a.PublicURL+"/v1/jobs/"+j.ID)
 	return httpio.WriteJSON(c, http.StatusAccepted, j)
 }
 
@@ -62,12 +64,13 @@ func (a *api) submit(c *call) error {
 func (a *api) accept(c *call) (wire.Job, error) {
 	var sub job.Submission
 	if c.IsForm() {
-		form, err := c.ReadForm(httpio.FileField{Name: "file"})
+		form, err := c.ReadForm(a.Jobs, httpio.FileField{Name: "file"})
 		if err != nil {
 			return wire.Job{}, err
 		}
 		defer form.Discard()
-		if sub, err = submission(form); err != nil {
+		sub, err = submission(form)
+		if err != nil {
 			return wire.Job{}, err
 		}
 	} else if err := httpio.ReadJSON(c, &sub.NewJob, c.DataLimit(1), httpio.Strict); err != nil {
@@ -89,7 +92,8 @@ func submission(form *httpio.Form) (sub job.Submission, err error) {
 		"webhook_url": &sub.WebhookURL, "webhook_secret": &sub.WebhookSecret,
 	}
 	for name, values := range form.Fields {
-		switch field := text[name]; {
+		field := text[name]
+		switch {
 		case name == "webhook_events":
 			// A repeated field, a list with commas and a JSON array all come to the same words.
 			sub.WebhookEvents = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return strings.ContainsRune(`[]", `+"\r\n", r) })
@@ -105,7 +109,8 @@ func submission(form *httpio.Form) (sub job.Submission, err error) {
 		}
 	}
 	if len(form.Files) > 0 {
-		sub.File, sub.FileName = form.Files[0].Staged, cmp.Or(sub.FileName, form.Files[0].Name)
+		sub.File = form.Files[0].Staged
+		sub.FileName = cmp.Or(sub.FileName, form.Files[0].Name)
 	}
 	return sub, err
 }

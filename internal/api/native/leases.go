@@ -22,7 +22,8 @@ func (a *api) leases() {
 		return c.Send(a.Jobs.Input(c.Context(), c.Token()))
 	})
 	output := put("/v1/lease/output", "putOutput", "Upload the job's output file").by(byLease).answering(http.StatusNoContent)
-	output.query, output.sends = reflect.TypeFor[wire.Output](), anyFile
+	output.query = reflect.TypeFor[wire.Output]()
+	output.sends = anyFile
 	a.raw(output, a.putOutput)
 	handle(a, post("/v1/lease/progress", "reportProgress", "Renew the lease and report progress").by(byLease), func(c *call, p wire.Progress) (wire.LeaseTerms, error) {
 		return a.Jobs.Progress(c.Worker(), c.Token(), p)
@@ -43,7 +44,7 @@ func (a *api) putOutput(c *call) error {
 	if err := httpio.ReadQuery(c, &output); err != nil {
 		return err
 	}
-	content, err := c.Stream(httpio.Limit{Size: a.Config.Limits.MaxFileSize, Flag: "--max-file-size"})
+	content, err := c.Stream(httpio.Limit{Size: a.Limits.MaxFileSize, Flag: "--max-file-size"})
 	if err != nil {
 		return err
 	}

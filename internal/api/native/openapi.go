@@ -41,7 +41,7 @@ func (a *api) document() *huma.OpenAPI {
 	doc := &huma.OpenAPI{
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "Ringback", Version: "1", Description: overview, License: &huma.License{Name: "MIT", Identifier: "MIT"}},
-		Servers: []*huma.Server{{URL: cmp.Or(a.Config.PublicURL, "/")}},
+		Servers: []*huma.Server{{URL: cmp.Or(a.PublicURL, "/")}},
 		Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
 			"key":       {Type: "http", Scheme: "bearer", Description: "An admin, account or worker key."},
 			"keyHeader": {Type: "apiKey", In: "header", Name: "X-API-Key", Description: "The same key, in another header."},

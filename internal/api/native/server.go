@@ -1,7 +1,6 @@
 package native
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"net/http/pprof"
@@ -12,24 +11,23 @@ type health struct {
 	Status string `json:"status"`
 }
 
-func (a *api) server(ready func(context.Context) error) {
+func (a *api) server() {
 	a.section = "Server"
 	handle(a, get("/healthz", "checkHealth", "The process answers").by(byAnyone), func(*call, none) (health, error) {
 		return health{"ok"}, nil
 	})
 	handle(a, get("/readyz", "checkReady", "The server can write its database and reach its files").by(byAnyone), func(c *call, _ none) (health, error) {
-		if err := ready(c.Context()); err != nil {
+		if err := a.Ready(c.Context()); err != nil {
 			return health{}, err
 		}
 		return health{"ok"}, nil
 	})
 
-	scrape := a.Metrics.Handler()
 	a.raw(get("/metrics", "getMetrics", "This node's metrics, for Prometheus").giving("text/plain"), func(c *call) error {
 		if err := c.Who.MustBeAdmin("read metrics"); err != nil {
 			return err
 		}
-		scrape.ServeHTTP(c.W, c.Request)
+		a.Metrics.ServeHTTP(c.W, c.Request)
 		return nil
 	})
 

@@ -14,9 +14,10 @@ import (
 // keepAliveEvery counts calls of Follow, which come once a second, between comments on a quiet stream.
 const keepAliveEvery = 15
 
-// jobStream is one client's stream of a job. Between messages it holds only the job's state.
+// jobStream is one client's stream of a job. Between messages it keeps only the job's state.
 type jobStream struct {
 	*call
+	jobs *job.Service
 	// shown is the job of the last message, without its content, or nil before the first.
 	shown *wire.Job
 	quiet int
@@ -26,7 +27,7 @@ func (a *api) stream(c *call) error {
 	if err := c.BeginWait(); err != nil {
 		return err
 	}
-	s := jobStream{call: c}
+	s := jobStream{call: c, jobs: a.Jobs}
 	err := a.Jobs.Follow(c.Context(), c.Who, c.ID(), func(state job.State) error {
 		if _, err := a.Accounts.Authenticate(c.Context(), c.Token()); err != nil {
 			return err // a stream ends with its key
@@ -52,7 +53,7 @@ func (s *jobStream) keepAlive() error {
 
 func (s *jobStream) sendJob(contentBytes int) error {
 	defer s.ReleaseMemory()
-	j, err := s.ReadJob(s.ID(), contentBytes)
+	j, err := s.ReadJob(s.jobs, s.ID(), contentBytes)
 	if err != nil {
 		return err
 	}

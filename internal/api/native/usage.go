@@ -15,7 +15,8 @@ import (
 
 func (a *api) usage() {
 	r := get("/v1/usage", "getUsage", "Succeeded jobs and their units by account, queue and day; the CSV is never paged").giving("text/csv")
-	r.query, r.answer = reflect.TypeFor[wire.UsageFilter](), reflect.TypeFor[wire.List[wire.Usage]]()
+	r.query = reflect.TypeFor[wire.UsageFilter]()
+	r.answer = reflect.TypeFor[wire.List[wire.Usage]]()
 	a.raw(r, func(c *call) error {
 		var f wire.UsageFilter
 		if err := httpio.ReadQuery(c, &f); err != nil {
@@ -49,15 +50,18 @@ func (a *api) usageCSV(c *call, f wire.UsageFilter) error {
 	c.W.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	c.W.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
 	out := csv.NewWriter(c.W)
-	for rows := [][]string{{"account", "queue", "day", "jobs", "units"}}; ; rows = nil {
+	rows := [][]string{{"account", "queue", "day", "jobs", "units"}}
+	for {
 		for _, u := range list.Data {
 			rows = append(rows, []string{u.Account, u.Queue, u.Day, strconv.FormatInt(u.Jobs, 10), strconv.FormatInt(u.Units, 10)})
 		}
 		if err := out.WriteAll(rows); err != nil || list.Next == "" {
 			return nil //nolint:nilerr // the client has gone
 		}
+		rows = nil
 		f.After = list.Next
-		if list, err = a.Accounts.Usage(c.Context(), c.Who, f); err != nil {
+		list, err = a.Accounts.Usage(c.Context(), c.Who, f)
+		if err != nil {
 			a.Log.Error("the usage could not be read to its end", "error", err)
 			panic(http.ErrAbortHandler) // a broken download, and not a short one that looks whole
 		}
