@@ -7,7 +7,6 @@ import (
 	"mime"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -87,8 +86,11 @@ type refusal struct {
 func (r *refusal) Error() string { return statusText(r.status) }
 
 func refusalOf(resp *http.Response, u *URL) error {
-	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31) // a date counts as none
-	r := &refusal{resp.StatusCode, time.Duration(seconds) * time.Second}
+	delay, date := ParseRetryAfter(resp.Header.Get("Retry-After"))
+	if !date.IsZero() {
+		delay = max(time.Until(date), 0)
+	}
+	r := &refusal{resp.StatusCode, delay}
 	return &failure{text: u.authority + " answered " + r.Error(), cause: r}
 }
 

@@ -2,9 +2,6 @@ package webhook
 
 import (
 	"net/http"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/sender"
@@ -26,20 +23,6 @@ func classify(a egress.Answer) sender.Result {
 	default:
 		result.Class = sender.Retry
 	}
-	result.RetryAfter, result.RetryAt = parseRetryAfter(a.RetryAfter)
+	result.RetryAfter, result.RetryAt = egress.ParseRetryAfter(a.RetryAfter)
 	return result
-}
-
-// parseRetryAfter reads the header's two forms, seconds and a date. Anything else is no wait.
-func parseRetryAfter(header string) (time.Duration, time.Time) {
-	header = strings.TrimSpace(header)
-	if header == "" {
-		return 0, time.Time{}
-	}
-	date, err := http.ParseTime(header)
-	if err == nil {
-		return 0, date
-	}
-	seconds, _ := strconv.ParseUint(header, 10, 32) // too many digits give the largest value
-	return time.Duration(seconds) * time.Second, time.Time{}
 }
