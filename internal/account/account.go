@@ -92,24 +92,25 @@ func (s *Service) change(tx *store.Tx, id string, c wire.AccountChange) (store.A
 	return a, nil
 }
 
-func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) (err error) {
+func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) error {
 	if c.Contract.Given {
 		a.Contract = cmp.Or(strings.TrimSpace(c.Contract.Value), contract.Default)
 		if _, err := s.contracts.Choose(a.Contract); err != nil {
 			return err
 		}
 	}
-	secrets := Secrets{Current: cmp.Or(c.Secret.Value, contract.NewSecret())}
-	if !c.Secret.Given {
-		if secrets, err = s.Secrets(a); err != nil {
-			return err
-		}
+	secrets, err := s.Secrets(a)
+	old := secrets.Current
+	if c.Secret.Given { // it also replaces secrets that are missing or cannot be read
+		secrets = Secrets{Current: cmp.Or(c.Secret.Value, contract.NewSecret())}
+	} else if err != nil {
+		return err
 	}
 	signs, err := s.contracts.Named(a.Contract)
 	if err != nil {
 		return err
 	}
-	if c.Secret.Given && !s.hasSecret(a, secrets.Current) {
+	if secrets.Current != old {
 		err = CheckNewSecret(secrets.Current, signs)
 	} else {
 		err = CheckSecret("secret", secrets.Current, signs)

@@ -127,11 +127,6 @@ func (s *Service) Secrets(a *store.Account) (Secrets, error) {
 	return seal.Open[Secrets](s.box, a.Secrets)
 }
 
-func (s *Service) hasSecret(a *store.Account, secret string) bool {
-	secrets, err := s.Secrets(a)
-	return err == nil && secrets.Current == secret
-}
-
 func (s *Service) findSecrets(ctx context.Context, who Caller, id string) (Secrets, *contract.Contract, error) {
 	a, err := s.Find(ctx, who, id)
 	if err != nil {

@@ -86,7 +86,13 @@ func checkTypes(field string, patterns []string) error {
 
 // checkTogether refuses settings that do not suit each other or the contract.
 // It looks only at what has changed, so that a pause never fails on an old URL.
-func (s *Service) checkTogether(set *settings, changed wire.EndpointChange, c *contract.Contract) error {
+func (s *Service) checkTogether(set *settings, oldSecret string, changed wire.EndpointChange, c *contract.Contract) error {
+	newSecret := set.Secrets.Current != oldSecret
+	if newSecret {
+		if err := account.CheckNewSecret(set.Secrets.Current, c); err != nil {
+			return err
+		}
+	}
 	if changed.URL.Given || changed.Contract.Given {
 		if strings.TrimSpace(set.URL) == "" {
 			return problem.Invalid("url", "required")
@@ -100,7 +106,7 @@ func (s *Service) checkTogether(set *settings, changed wire.EndpointChange, c *c
 			return problem.Invalid("url", "its password is masked; give the real one with a new URL")
 		}
 	}
-	if changed.Secret.Given || changed.Contract.Given {
+	if !newSecret && (changed.Secret.Given || changed.Contract.Given) {
 		if err := account.CheckSecret("secret", set.Secrets.Current, c); err != nil {
 			return err
 		}

@@ -65,12 +65,7 @@ func (s *Service) change(tx *store.Tx, r *Record, c wire.EndpointChange) (wire.E
 	if err := s.findContract(r); err != nil {
 		return wire.Endpoint{}, err
 	}
-	if r.settings.Secrets.Current != old.Secrets.Current {
-		if err := account.CheckNewSecret(r.settings.Secrets.Current, r.Contract); err != nil {
-			return wire.Endpoint{}, err
-		}
-	}
-	if err := s.checkTogether(&r.settings, c, r.Contract); err != nil {
+	if err := s.checkTogether(&r.settings, old.Secrets.Current, c, r.Contract); err != nil {
 		return wire.Endpoint{}, err
 	}
 	if r.settings.URL != old.URL || r.settings.DisabledReason != old.DisabledReason || r.settings.Paused != old.Paused {
