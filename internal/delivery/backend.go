@@ -49,7 +49,7 @@ func (b backend) Read(ctx context.Context, r lane.ReadRequest) (c lane.Contents,
 	case route.Disabled:
 		c.Closed = "not sent: the endpoint was disabled; enable it and recover"
 	case route.Settings.Paused:
-		return lane.Contents{Settings: c.Settings, Paused: true}, nil
+		return lane.Contents{Settings: c.Settings}, nil
 	}
 	c.MoreInLine = inLine.More
 	c.InLine, err = b.tasks(inLine.Rows, routes, route)

@@ -38,7 +38,7 @@ func (s *Scheduler) advance(l *lane, now time.Time) {
 
 func (s *Scheduler) advanceAll() {
 	for _, l := range s.lanes {
-		s.advance(l, s.clock.Now())
+		s.advance(l, s.options.Clock.Now())
 	}
 }
 
@@ -102,11 +102,11 @@ func (s *Scheduler) wakeAt(l *lane, now, at time.Time) {
 		l.timer.Reset(sleep)
 		return
 	}
-	l.timer = s.clock.AfterFunc(sleep, func() {
+	l.timer = s.options.Clock.AfterFunc(sleep, func() {
 		s.mu.Lock()
 		defer s.unlock()
 		l.timerAt = time.Time{}
-		s.advance(l, s.clock.Now())
+		s.advance(l, s.options.Clock.Now())
 	})
 }
 

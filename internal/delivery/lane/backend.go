@@ -43,8 +43,6 @@ type Contents struct {
 	Settings *Settings
 	// Closed says why the lane's deliveries are abandoned unsent, or is "".
 	Closed string
-	// Paused says that the lane must wait. It then has no tasks.
-	Paused bool
 
 	InLine, Retries []*Task
 	// MoreInLine says that the read ended at its limit.
@@ -52,6 +50,10 @@ type Contents struct {
 	// NextRetry is the time of the first retry that was not read, or [Overdue], or 0 if there is none.
 	NextRetry store.Instant
 }
+
+// Paused reports whether the lane must wait, in which case the read has no tasks.
+// A closed lane never waits, since it has its deliveries to abandon.
+func (c Contents) Paused() bool { return c.Settings != nil && c.Settings.Paused && c.Closed == "" }
 
 // Overdue is a time that has a lane look for its retries at once.
 const Overdue store.Instant = 1

@@ -6,7 +6,7 @@ func (s *Scheduler) wait(l *lane, h health, list *waitlist) {
 	list.push(l)
 	if h == answering && !s.demoting {
 		s.demoting = true
-		s.clock.AfterFunc(hangsAfter/4, s.demote)
+		s.options.Clock.AfterFunc(hangsAfter/4, s.demote)
 	}
 }
 
@@ -15,7 +15,7 @@ func (s *Scheduler) demote() {
 	s.mu.Lock()
 	defer s.unlock()
 	s.demoting = false
-	now := s.clock.Now()
+	now := s.options.Clock.Now()
 	for _, l := range s.lanes {
 		waits := l.sending > 0 || l.filtering != nil
 		if !waits || l.health(now, false) == answering {

@@ -55,7 +55,7 @@ func (s *Scheduler) runFilter(ctx context.Context, l *lane, run *filterRun) {
 
 	s.mu.Lock()
 	defer s.unlock()
-	now := s.clock.Now()
+	now := s.options.Clock.Now()
 	l.filtering = nil
 	// A run is canceled when the lane unloads its task, which is then filtered when it is next read.
 	if ctx.Err() == nil {

@@ -146,8 +146,8 @@ func (w *world) Read(_ context.Context, request lane.ReadRequest) (lane.Contents
 	defer w.mu.Unlock()
 	w.reads++
 	r := w.receivers[request.Lane]
-	c := lane.Contents{Settings: new(r.settings), Paused: r.settings.Paused}
-	if c.Paused {
+	c := lane.Contents{Settings: new(r.settings)}
+	if c.Paused() {
 		return c, nil
 	}
 	for _, row := range w.rows {

@@ -71,5 +71,5 @@ func (s *Scheduler) invalidate(l *lane) {
 func (s *Scheduler) reload(l *lane) {
 	s.invalidate(l)
 	l.endBackOff()
-	s.advance(l, s.clock.Now())
+	s.advance(l, s.options.Clock.Now())
 }

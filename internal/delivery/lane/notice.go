@@ -18,7 +18,7 @@ func (s *Scheduler) Notify(n store.Notice) {
 		l := s.lane(n.Lane, n.Account)
 		l.notified = true
 		l.miss(n.From, n.To)
-		s.advance(l, s.clock.Now())
+		s.advance(l, s.options.Clock.Now())
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *Scheduler) resync() {
 	}
 	for _, l := range s.lanes {
 		s.invalidate(l)
-		s.advance(l, s.clock.Now())
+		s.advance(l, s.options.Clock.Now())
 	}
 	s.options.PartitionsChanged()
 }

@@ -57,7 +57,7 @@ func (s *Scheduler) Own(m store.Membership, keep []store.Partition, busyLanes fu
 	defer s.unlock()
 	for _, busy := range lanes {
 		if s.ownershipOf(busy.Lane) == acquiring {
-			s.advance(s.lane(busy.Lane, busy.Account), s.clock.Now())
+			s.advance(s.lane(busy.Lane, busy.Account), s.options.Clock.Now())
 		}
 	}
 	// After a resync those lanes may be out of date, and the next call looks again.

@@ -101,7 +101,7 @@ func (s *Scheduler) runRead(l *lane, r *read) {
 	}
 	s.mu.Lock()
 	defer s.unlock()
-	now := s.clock.Now()
+	now := s.options.Clock.Now()
 	l.reading = nil
 	s.budget.take(l, r.pool, readers, -1)
 	if err != nil {
@@ -124,7 +124,7 @@ func (s *Scheduler) runRead(l *lane, r *read) {
 func (s *Scheduler) loadContents(l *lane, r *read, found Contents) {
 	l.settings = found.Settings
 	l.closed = found.Closed
-	l.paused = found.Paused
+	l.paused = found.Paused()
 	if l.paused {
 		l.fallBehind(0) // resuming has it read again
 		return

@@ -28,7 +28,6 @@ type Options struct {
 // Scheduler has all the lanes of a node. One lock covers them, and no I/O happens under it.
 type Scheduler struct {
 	options Options
-	clock   clockwork.Clock
 	// busy counts the reads, the filters' runs, and the tasks whose outcome has not committed.
 	busy sync.WaitGroup
 
@@ -55,7 +54,6 @@ func New(o Options) *Scheduler {
 	windows, _ := simplelru.NewLRU[store.LaneID, int](50_000, nil) // it refuses only a size of 0
 	return &Scheduler{
 		options:  o,
-		clock:    o.Clock,
 		lanes:    map[store.LaneID]*lane{},
 		accounts: map[string]*account{},
 		budget:   newBudget(o.Sockets, o.Memory),
@@ -87,7 +85,7 @@ func (s *Scheduler) Run(ctx context.Context, backend Backend) {
 func (s *Scheduler) Add(tasks []Task) {
 	s.mu.Lock()
 	defer s.unlock()
-	now := s.clock.Now()
+	now := s.options.Clock.Now()
 	for i := range tasks {
 		t := &tasks[i]
 		if !s.sends(t.Delivery.Lane) {
@@ -119,7 +117,7 @@ func (s *Scheduler) Recorded(tasks []*Task) {
 	defer s.busy.Add(-len(tasks))
 	s.mu.Lock()
 	defer s.unlock()
-	now := s.clock.Now()
+	now := s.options.Clock.Now()
 	for _, t := range tasks {
 		t.lane.end(t)
 		s.unload(t)
@@ -140,7 +138,7 @@ func (s *Scheduler) unlock() {
 func (s *Scheduler) unlockAndTakeStarted() []*Task {
 	defer s.mu.Unlock()
 	for i := 0; i < len(s.freed); i++ { // waking lanes may add to it
-		s.wakeWaiting(s.freed[i], s.clock.Now())
+		s.wakeWaiting(s.freed[i], s.options.Clock.Now())
 	}
 	s.freed = nil
 	started := s.started
@@ -151,9 +149,9 @@ func (s *Scheduler) unlockAndTakeStarted() []*Task {
 // send makes an attempt, and goes on with the next one that its end has started, which spares a goroutine.
 func (s *Scheduler) send(t *Task) {
 	for {
-		began := s.clock.Now()
+		began := s.options.Clock.Now()
 		result := t.To.Send(&t.Message, began)
-		now := s.clock.Now()
+		now := s.options.Clock.Now()
 		t.conclude(result, began, now)
 
 		s.mu.Lock()
