@@ -67,6 +67,7 @@ func credentialsOf(u *url.URL) *credentials.Credentials {
 	if found, err := stored.GetWithContext(nil); err == nil && found.AccessKeyID != "" {
 		return stored
 	}
+	// NewIAM takes its argument for the address of whichever service it asks, so STS's is given only when STS is asked.
 	if os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "" {
 		return credentials.NewIAM(os.Getenv("AWS_ENDPOINT_URL_STS"))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"cel.dev/cel-go/common/types"
 
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 	"github.com/ringback-dev/ringback/internal/support/throttle"
 )
 
@@ -146,7 +147,7 @@ func (e *Engine) evaluate(m *meter, account, source string, event *Event) Result
 // shorten makes a message fit to be stored. It may quote the event's data, which PostgreSQL refuses if it has a NUL.
 func shorten(message string) string {
 	if len(message) > maxReasonBytes {
-		message = message[:maxReasonBytes] + "…"
+		message = textfile.Head(message, maxReasonBytes) + "…"
 	}
 	message = strings.ReplaceAll(message, "\x00", "")
 	return strings.ToValidUTF8(message, "")

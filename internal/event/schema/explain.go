@@ -8,6 +8,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 type fault = jsonschema.ValidationError
@@ -30,7 +32,7 @@ func explain(err error) error {
 func shorten(line string) string {
 	const kept = 250
 	if len(line) > 2*kept {
-		line = line[:kept] + "…" + line[len(line)-kept:]
+		line = textfile.Head(line, kept) + "…" + textfile.Tail(line, kept)
 	}
 	return strings.ToValidUTF8(line, "")
 }

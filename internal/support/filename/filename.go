@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
 const (
@@ -44,7 +46,7 @@ func Clean(name string) (string, error) {
 	if len(extension) > maxExtensionBytes {
 		extension = ""
 	}
-	return strings.ToValidUTF8(name[:keptBytes], "") + extension, nil
+	return textfile.Head(name, keptBytes) + extension, nil
 }
 
 // Mend is [Clean] for a name that nobody can be asked to correct.
