@@ -188,7 +188,7 @@ func (s *Service) Delete(ctx context.Context, who Caller, id string) error {
 		return problem.Conflict("the account %q holds the operator's alerts and cannot be deleted", id)
 	}
 	err := s.store.Write(store.Of(id), func(tx *store.Tx) error {
-		a, err := Hold(tx, id)
+		a, err := Lock(tx, id)
 		if err != nil {
 			return err
 		}

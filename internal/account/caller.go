@@ -79,8 +79,8 @@ func (c Caller) For(named string) (string, error) {
 
 func notFound(id string) error { return problem.NotFound("account", id) }
 
-// Hold returns an account inside a write.
-func Hold(tx *store.Tx, id string) (store.Account, error) {
+// Lock locks an account's row for the rest of a write, and returns it.
+func Lock(tx *store.Tx, id string) (store.Account, error) {
 	a, ok := tx.Account(id)
 	if !ok || a.Deleting {
 		return a, notFound(id)
@@ -88,9 +88,9 @@ func Hold(tx *store.Tx, id string) (store.Account, error) {
 	return a, nil
 }
 
-// HoldActive is [Hold] for a write that gives the account a new job or event.
-func HoldActive(tx *store.Tx, id string) (store.Account, error) {
-	a, err := Hold(tx, id)
+// LockActive is [Lock] for a write that gives the account a new job or event.
+func LockActive(tx *store.Tx, id string) (store.Account, error) {
+	a, err := Lock(tx, id)
 	if err == nil {
 		err = CheckActive(&a)
 	}

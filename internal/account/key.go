@@ -74,7 +74,7 @@ func (s *Service) CreateKey(who Caller, n wire.NewKey, idempotencyKey string) (w
 	hash := sha256.Sum256([]byte(key))
 	owner := cmp.Or(n.Account, wire.OperatorAccount)
 	return idempotency.Write(s.store, s.box, owner, once, func(tx *store.Tx) (wire.Key, error) {
-		if _, err := Hold(tx, owner); err != nil {
+		if _, err := Lock(tx, owner); err != nil {
 			return wire.Key{}, err
 		}
 		row := store.Key{

@@ -167,7 +167,7 @@ func (s *Service) RotateSecret(who Caller, named string, r wire.Rotation, key st
 	}
 	s.Charge(who, RotationCost)
 	return idempotency.Write(s.store, s.box, id, once, func(tx *store.Tx) (wire.Secret, error) {
-		a, err := Hold(tx, id)
+		a, err := Lock(tx, id)
 		if err != nil {
 			return wire.Secret{}, err
 		}

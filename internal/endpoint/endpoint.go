@@ -35,7 +35,7 @@ func (s *Service) Create(ctx context.Context, who account.Caller, n wire.NewEndp
 	}
 	return idempotency.Write(s.Store, s.Box, id, once, func(tx *store.Tx) (v wire.Endpoint, err error) {
 		r := &Record{Row: store.Endpoint{ID: store.EndpointID(store.LaneID(tx.NextSeq())), Account: id}}
-		r.Account, err = account.Hold(tx, id)
+		r.Account, err = account.Lock(tx, id)
 		if err != nil {
 			return v, err
 		}

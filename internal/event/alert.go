@@ -15,7 +15,7 @@ func (s *Service) Alert(tx *store.Tx, eventType string, alert wire.Alert) error 
 	if alert.Account == wire.OperatorAccount {
 		return nil
 	}
-	operator, err := account.Hold(tx, wire.OperatorAccount)
+	operator, err := account.Lock(tx, wire.OperatorAccount)
 	if err != nil || operator.Disabled {
 		return err
 	}

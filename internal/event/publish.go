@@ -129,7 +129,7 @@ func (s *Service) checkDraft(ctx context.Context, d *Draft) error {
 
 func (s *Service) publish(tx *store.Tx, p *publication) (wire.Published, error) {
 	return idempotency.Do(tx, s.Box, p.account, p.once, func() (wire.Published, error) {
-		a, err := account.HoldActive(tx, p.account)
+		a, err := account.LockActive(tx, p.account)
 		if err != nil {
 			return wire.Published{}, err
 		}

@@ -32,7 +32,7 @@ func (s *Service) addAll(ctx context.Context, tx *store.Tx, rows []store.Job, fi
 }
 
 func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Staged, free store.Stored) (accepted Accepted, err error) {
-	a, err := account.HoldActive(tx, j.Account)
+	a, err := account.LockActive(tx, j.Account)
 	if err != nil {
 		return accepted, err
 	}
