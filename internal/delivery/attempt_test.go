@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/ringback-dev/ringback/internal/testkit/hooktest"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
 
@@ -24,25 +25,25 @@ func (oneName) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, err
 }
 
 func TestANameThatResolvesToLoopbackIsRefusedAtDial(t *testing.T) {
-	f := start(t, servertest.FakeClock, func(s *servertest.Server) {
+	f := hooktest.Start(t, servertest.FakeClock, func(s *servertest.Server) {
 		s.Resolver, s.Config.AllowNetwork, s.Config.AllowHTTP = oneName{}, nil, true
 	})
-	named := func(host string) string { return strings.Replace(f.receiver.URL, "127.0.0.1", host, 1) }
-	f.acme.Do("POST /v1/endpoints", object(field("url", f.receiver.URL))).WantProblem(422, "url", "loopback", "--allow-network")
-	f.Do("POST /v1/events", event("a", `{}`, field("webhook_url", f.receiver.URL))).WantProblem(422, "webhook_url", "loopback")
-	errorOf := func(fields ...string) string { return f.attempted(f.publish("a", `{}`, fields...), 1).LastError }
-	contains(t, "a callback", errorOf(field("webhook_url", named("hooks.test"))), "hooks.test resolves to a loopback address")
-	contains(t, "an unknown name", errorOf(field("webhook_url", named("nowhere.test"))), "nowhere.test does not resolve")
-	e := addEndpoint(f.acme, named("hooks.test"))
-	contains(t, "an endpoint", errorOf(), "resolves to a loopback address")
-	f.change(e, `"oauth2":`+object(field("token_url", named("hooks.test")), `"client_id":"c","client_secret":"s"`))
-	contains(t, "a token URL", errorOf(), "no OAuth 2 token: hooks.test resolves to a loopback address")
-	equal(t, "requests", len(f.receiver.All()), 0)
+	named := func(host string) string { return strings.Replace(f.Receiver.URL, "127.0.0.1", host, 1) }
+	f.Acme.Do("POST /v1/endpoints", hooktest.Object(hooktest.Field("url", f.Receiver.URL))).WantProblem(422, "url", "loopback", "--allow-network")
+	f.Do("POST /v1/events", hooktest.EventJSON("a", `{}`, hooktest.Field("webhook_url", f.Receiver.URL))).WantProblem(422, "webhook_url", "loopback")
+	errorOf := func(fields ...string) string { return f.Attempted(f.Publish("a", `{}`, fields...), 1).LastError }
+	hooktest.Contains(t, "a callback", errorOf(hooktest.Field("webhook_url", named("hooks.test"))), "hooks.test resolves to a loopback address")
+	hooktest.Contains(t, "an unknown name", errorOf(hooktest.Field("webhook_url", named("nowhere.test"))), "nowhere.test does not resolve")
+	e := hooktest.AddEndpoint(f.Acme, named("hooks.test"))
+	hooktest.Contains(t, "an endpoint", errorOf(), "resolves to a loopback address")
+	f.Change(e, `"oauth2":`+hooktest.Object(hooktest.Field("token_url", named("hooks.test")), `"client_id":"c","client_secret":"s"`))
+	hooktest.Contains(t, "a token URL", errorOf(), "no OAuth 2 token: hooks.test resolves to a loopback address")
+	hooktest.Equal(t, "requests", len(f.Receiver.All()), 0)
 
-	f.change(e, `"oauth2":null`)
+	f.Change(e, `"oauth2":null`)
 	f.Config.AllowNetwork = []string{"127.0.0.0/8"}
 	f.Restart()
-	equal(t, "the error once it is allowed", errorOf(), "")
+	hooktest.Equal(t, "the error once it is allowed", errorOf(), "")
 }
 
 func TestTheLogSaysWhatAReceiverAnswered(t *testing.T) {
@@ -71,24 +72,24 @@ func TestTheLogSaysWhatAReceiverAnswered(t *testing.T) {
 		"no answer": {func(_ http.ResponseWriter, ended <-chan struct{}) { <-ended }, "retrying", "answer"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, servertest.FakeClock, withContract(t, "hasty", "extends = 'standard'\ntimeouts.answer = '1s'"))
-			f.endpoint("/", `"contract":"hasty"`)
-			f.receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { c.answer(w, t.Context().Done()) })
-			d := f.attempted(f.publish("a", `{}`), 1)
+			f := hooktest.Start(t, servertest.FakeClock, hooktest.WithContract(t, "hasty", "extends = 'standard'\ntimeouts.answer = '1s'"))
+			f.Endpoint("/", `"contract":"hasty"`)
+			f.Receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) { c.answer(w, t.Context().Done()) })
+			d := f.Attempted(f.Publish("a", `{}`), 1)
 			said := d.Attempts[0].Error + d.Attempts[0].Response
-			equal(t, "status", string(d.Status), c.status)
-			contains(t, "the attempt", said, c.says)
-			equal(t, "readable", utf8.ValidString(said) && !strings.Contains(said, "\x00"), true)
-			equal(t, "requests", len(f.receiver.Wait(1)), 1)
+			hooktest.Equal(t, "status", string(d.Status), c.status)
+			hooktest.Contains(t, "the attempt", said, c.says)
+			hooktest.Equal(t, "readable", utf8.ValidString(said) && !strings.Contains(said, "\x00"), true)
+			hooktest.Equal(t, "requests", len(f.Receiver.Wait(1)), 1)
 		})
 	}
 }
 
 func TestAClosedIdleConnectionCostsNoAttempt(t *testing.T) {
-	f := start(t)
-	f.endpoint("/")
+	f := hooktest.Start(t)
+	f.Endpoint("/")
 	for range 5 {
-		equal(t, "status", f.attempted(f.publish("a", `{}`), 1).Status, "succeeded")
-		f.receiver.CloseClientConnections()
+		hooktest.Equal(t, "status", f.Attempted(f.Publish("a", `{}`), 1).Status, "succeeded")
+		f.Receiver.CloseClientConnections()
 	}
 }

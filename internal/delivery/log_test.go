@@ -6,19 +6,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/testkit/hooktest"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 func TestTheLogIsSearchedByEveryFilter(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	good, held := f.endpoint("/good"), f.endpoint("/held", `"paused":true`, `"types":["b"]`)
-	old := f.attempted(f.publish("a", `{}`), 1)
+	f := hooktest.Start(t, servertest.FakeClock)
+	good, held := f.Endpoint("/good"), f.Endpoint("/held", `"paused":true`, `"types":["b"]`)
+	old := f.Attempted(f.Publish("a", `{}`), 1)
 	f.Clock.Advance(time.Hour)
-	fresh := f.publish("b", `{}`)
-	job := servertest.Decode[wire.Job](f.acme.Do("POST /v1/jobs", `{"input":{}}`))
-	f.settle()
-	f.await("status=succeeded", 4)
+	fresh := f.Publish("b", `{}`)
+	job := servertest.Decode[wire.Job](f.Acme.Do("POST /v1/jobs", `{"input":{}}`))
+	f.Settle()
+	f.Await("status=succeeded", 4)
 	now := job.CreatedAt.String()
 	for query, want := range map[string]int{
 		"": 5, "account=acme": 4, "account=bystander": 1, "status=pending": 1, "status=abandoned": 0, "type=b": 2,
@@ -26,10 +27,10 @@ func TestTheLogIsSearchedByEveryFilter(t *testing.T) {
 		"since=" + now: 4, "until=" + now: 1, "since=2027-03-10T20:00:00%2B07:00": 4, "since=" + old.CreatedAt.String(): 5,
 		"account=acme&type=b&status=pending&endpoint=" + held.ID: 1, "type=a&endpoint=" + held.ID: 0,
 	} {
-		equal(t, "deliveries with "+query, len(f.deliveries(query)), want)
+		hooktest.Equal(t, "deliveries with "+query, len(f.Deliveries(query)), want)
 	}
 	for query, want := range map[string]int{"": 4, "account=acme": 3, "type=b": 1, "job=" + job.ID: 1, "since=" + now: 3, "until=" + now: 1} {
-		equal(t, "events with "+query, len(f.events(query)), want)
+		hooktest.Equal(t, "events with "+query, len(f.Events(query)), want)
 	}
 	for query, name := range map[string]string{"status=failed": "status", "since=yesterday": "since", "limit=1001": "limit", "after=!": "after"} {
 		f.Do("GET /v1/deliveries?"+query, "").WantProblem(422, name)
@@ -38,14 +39,14 @@ func TestTheLogIsSearchedByEveryFilter(t *testing.T) {
 }
 
 func TestPagesGiveEachItemOnceNewestFirst(t *testing.T) {
-	f := start(t)
+	f := hooktest.Start(t)
 	var endpoints []string
 	for range 15 {
-		endpoints = append(endpoints, f.endpoint("/").ID)
+		endpoints = append(endpoints, f.Endpoint("/").ID)
 	}
-	events := []string{f.publish("a", `{}`, field("webhook_url", f.receiver.URL)), f.publish("a", `{}`), f.publish("a", `{}`)}
+	events := []string{f.Publish("a", `{}`, hooktest.Field("webhook_url", f.Receiver.URL)), f.Publish("a", `{}`), f.Publish("a", `{}`)}
 	var deliveries []string
-	for _, d := range f.await("status=succeeded", 46) {
+	for _, d := range f.Await("status=succeeded", 46) {
 		deliveries = append(deliveries, d.ID)
 	}
 	slices.Reverse(endpoints)
@@ -56,12 +57,12 @@ func TestPagesGiveEachItemOnceNewestFirst(t *testing.T) {
 	for path, want := range map[string][]string{"/v1/endpoints": endpoints, "/v1/events": events, "/v1/deliveries": deliveries} {
 		var got []string
 		for after, more := "", true; more; more = after != "" {
-			page := get[wire.List[item]](f, path+"?limit=2&after="+after)
+			page := hooktest.Get[wire.List[item]](f, path+"?limit=2&after="+after)
 			for _, i := range page.Data {
 				got = append(got, i.ID)
 			}
 			after = page.Next
 		}
-		sameOrder(t, path, got, want)
+		hooktest.SameOrder(t, path, got, want)
 	}
 }

@@ -5,80 +5,67 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/testkit/hooktest"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 const bulkReplay = "POST /v1/deliveries/replay"
 
-func (f *fixture) replay(route string, fields ...string) wire.Replay {
-	f.t.Helper()
-	return servertest.Decode[wire.Replay](f.acme.Do(route, object(fields...)))
-}
-
-func (f *fixture) finished(r wire.Replay) wire.Replay {
-	f.t.Helper()
-	servertest.Eventually(f.t, "the replay to finish", func() bool {
-		r = get[wire.Replay](f, "/v1/replays/"+r.ID)
-		return r.Finished
-	})
-	return r
-}
-
 func TestReplayingARetryMakesItNowAndKeepsItsSchedule(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	f.endpoint("/")
-	f.receiver.Status(http.StatusInternalServerError)
-	d := f.attempted(f.publish("a", `{}`), 1)
-	f.acme.Do("POST /v1/deliveries/"+d.ID+"/replay", "").Want(http.StatusAccepted)
-	equal(t, "the second delay", delay(f.attempted(d.Event, 2)) > 4*time.Minute, true)
+	f := hooktest.Start(t, servertest.FakeClock)
+	f.Endpoint("/")
+	f.Receiver.Status(http.StatusInternalServerError)
+	d := f.Attempted(f.Publish("a", `{}`), 1)
+	f.Acme.Do("POST /v1/deliveries/"+d.ID+"/replay", "").Want(http.StatusAccepted)
+	hooktest.Equal(t, "the second delay", delay(f.Attempted(d.Event, 2)) > 4*time.Minute, true)
 }
 
 func TestABulkReplaySendsWhatMatchesItsFilters(t *testing.T) {
-	f := start(t, servertest.FakeClock, withOnce(t))
-	e, off := f.endpoint("/", `"contract":"once"`), f.endpoint("/off", `"contract":"once"`)
-	f.receiver.Status(http.StatusInternalServerError)
-	f.publish("a", `{}`)
-	f.await("status=abandoned", 2)
+	f := hooktest.Start(t, servertest.FakeClock, hooktest.WithOnce(t))
+	e, off := f.Endpoint("/", `"contract":"once"`), f.Endpoint("/off", `"contract":"once"`)
+	f.Receiver.Status(http.StatusInternalServerError)
+	f.Publish("a", `{}`)
+	f.Await("status=abandoned", 2)
 	f.Clock.Advance(time.Hour)
 	now := wire.At(f.Clock.Now()).String()
-	ids := f.publishBatch(event("a", `{}`), event("b", `{}`), event("b", `{}`))
-	f.await("status=abandoned", 8)
-	f.change(off, `"disabled":true`)
-	f.receiver.Status(http.StatusOK)
+	ids := f.PublishBatch(hooktest.EventJSON("a", `{}`), hooktest.EventJSON("b", `{}`), hooktest.EventJSON("b", `{}`))
+	f.Await("status=abandoned", 8)
+	f.Change(off, `"disabled":true`)
+	f.Receiver.Status(http.StatusOK)
 
 	for filter, want := range map[string]int64{
-		longAgo:                                 4,
-		field("since", now):                     3,
-		longAgo + "," + field("until", now):     1,
-		longAgo + `,"type":"b"`:                 2,
-		longAgo + `,"status":"succeeded"`:       0,
-		longAgo + "," + field("event", ids[0]):  1,
-		longAgo + "," + field("endpoint", e.ID): 4,
-		longAgo + `,"endpoint":"nonesuch"`:      0,
+		hooktest.LongAgo:             4,
+		hooktest.Field("since", now): 3,
+		hooktest.LongAgo + "," + hooktest.Field("until", now):     1,
+		hooktest.LongAgo + `,"type":"b"`:                          2,
+		hooktest.LongAgo + `,"status":"succeeded"`:                0,
+		hooktest.LongAgo + "," + hooktest.Field("event", ids[0]):  1,
+		hooktest.LongAgo + "," + hooktest.Field("endpoint", e.ID): 4,
+		hooktest.LongAgo + `,"endpoint":"nonesuch"`:               0,
 	} {
-		equal(t, filter, f.replay(bulkReplay, filter, `"dry_run":true`), wire.Replay{Count: want, Finished: true})
+		hooktest.Equal(t, filter, f.Replay(bulkReplay, filter, `"dry_run":true`), wire.Replay{Count: want, Finished: true})
 	}
-	f.acme.Do(bulkReplay, `{}`).WantProblem(422, "since")
-	f.acme.Do(bulkReplay, object(longAgo, `"status":"failed"`)).WantProblem(422, "status")
-	equal(t, "still abandoned", len(f.deliveries("status=abandoned")), 8)
+	f.Acme.Do(bulkReplay, `{}`).WantProblem(422, "since")
+	f.Acme.Do(bulkReplay, hooktest.Object(hooktest.LongAgo, `"status":"failed"`)).WantProblem(422, "status")
+	hooktest.Equal(t, "still abandoned", len(f.Deliveries("status=abandoned")), 8)
 
-	equal(t, "queued", f.finished(f.replay(bulkReplay, field("since", now))).Queued, 3)
-	f.await("status=succeeded", 3)
-	sameSet(t, "replayed", f.received("/")[4:], ids)
+	hooktest.Equal(t, "queued", f.Finished(f.Replay(bulkReplay, hooktest.Field("since", now))).Queued, 3)
+	f.Await("status=succeeded", 3)
+	hooktest.SameSet(t, "replayed", f.Received("/")[4:], ids)
 }
 
 func TestABulkReplayGoesOnAfterARestartAndRepeatsNothing(t *testing.T) {
-	f := start(t)
+	f := hooktest.Start(t)
 	const n = 1100 // three chunks
-	f.endpoint("/")
-	ids := append(f.publishMany(n/2), f.publishMany(n/2)...)
-	f.receiver.Wait(n)
-	f.await("status=pending", 0)
-	r := f.replay(bulkReplay, longAgo, `"status":"succeeded"`)
+	f.Endpoint("/")
+	ids := append(f.PublishMany(n/2), f.PublishMany(n/2)...)
+	f.Receiver.Wait(n)
+	f.Await("status=pending", 0)
+	r := f.Replay(bulkReplay, hooktest.LongAgo, `"status":"succeeded"`)
 	f.Restart()
-	equal(t, "progress", f.finished(r), wire.Replay{ID: r.ID, Count: n, Queued: n, Finished: true})
-	f.receiver.Wait(2 * n)
+	hooktest.Equal(t, "progress", f.Finished(r), wire.Replay{ID: r.ID, Count: n, Queued: n, Finished: true})
+	f.Receiver.Wait(2 * n)
 	f.Stop()
-	sameSet(t, "replayed", f.received("/")[n:], ids)
+	hooktest.SameSet(t, "replayed", f.Received("/")[n:], ids)
 }

@@ -8,11 +8,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/testkit/hooktest"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const knownSecret = "whsec_cmluZ2JhY2stdGVzdC1zZWNyZXQtb2YtMzItYnl0ZXM="
+// retry moves the clock to a delivery's next attempt, and returns it after that.
+func retry(f *hooktest.Fixture, d wire.DeliveryDetail) wire.DeliveryDetail {
+	f.T.Helper()
+	f.Clock.Advance(max(d.NextAttemptAt.Sub(f.Clock.Now()), 0) + time.Millisecond)
+	f.Nudge(100*time.Millisecond, "the retry", func() bool { return f.Deliveries("event=" + d.Event)[0].AttemptCount > d.AttemptCount })
+	return f.Attempted(d.Event, len(d.Attempts)+1)
+}
+
+// delay is the wait between a delivery's last attempt and its next.
+func delay(d wire.DeliveryDetail) time.Duration {
+	last := d.Attempts[len(d.Attempts)-1]
+	return d.NextAttemptAt.Sub(last.At.Time) - time.Duration(last.DurationMS)*time.Millisecond
+}
 
 func TestEachContractKeepsItsWholeSchedule(t *testing.T) {
 	t.Parallel()
@@ -28,11 +41,11 @@ func TestEachContractKeepsItsWholeSchedule(t *testing.T) {
 		"extract":              {"80s 240s 720s 2160s 6480s 19440s 58320s", 0.9, 1.1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := start(t, servertest.FakeClock)
-			f.Do("PUT /v1/accounts/acme", object(field("contract", name))).Want(http.StatusOK)
-			f.receiver.Status(http.StatusInternalServerError)
-			id := f.publish("job.succeeded", `{"id":"j","status":"succeeded"}`, field("webhook_url", f.receiver.URL), field("webhook_secret", knownSecret))
-			d, delays := f.attempted(id, 1), strings.Fields(c.delays)
+			f := hooktest.Start(t, servertest.FakeClock)
+			f.Do("PUT /v1/accounts/acme", hooktest.Object(hooktest.Field("contract", name))).Want(http.StatusOK)
+			f.Receiver.Status(http.StatusInternalServerError)
+			id := f.Publish("job.succeeded", `{"id":"j","status":"succeeded"}`, hooktest.Field("webhook_url", f.Receiver.URL), hooktest.Field("webhook_secret", hooktest.KnownSecret))
+			d, delays := f.Attempted(id, 1), strings.Fields(c.delays)
 			waits := func(nominal string) {
 				t.Helper()
 				want, _ := time.ParseDuration(nominal)
@@ -42,68 +55,68 @@ func TestEachContractKeepsItsWholeSchedule(t *testing.T) {
 				}
 			}
 			for i, nominal := range delays {
-				equal(t, "status", d.Status, "retrying")
+				hooktest.Equal(t, "status", d.Status, "retrying")
 				waits(nominal)
 				due := d.NextAttemptAt
 				f.Clock.Advance(due.Sub(f.Clock.Now()) - time.Second)
 				if i%4 == 1 {
 					f.Restart()
 				}
-				f.settle()
-				if d = f.retry(d); d.LastAttemptAt.Before(due.Time) {
+				f.Settle()
+				if d = retry(f, d); d.LastAttemptAt.Before(due.Time) {
 					t.Fatalf("attempt %d came at %s, before %s", d.AttemptCount, d.LastAttemptAt, due)
 				}
 			}
-			equal(t, "status", d.Status, "abandoned")
-			equal(t, "a next attempt", d.NextAttemptAt.IsZero(), true)
+			hooktest.Equal(t, "status", d.Status, "abandoned")
+			hooktest.Equal(t, "a next attempt", d.NextAttemptAt.IsZero(), true)
 
 			f.Do("POST /v1/deliveries/"+d.ID+"/replay", "").Want(http.StatusAccepted)
-			d = f.attempted(id, len(delays)+2)
+			d = f.Attempted(id, len(delays)+2)
 			waits(delays[0])
-			f.receiver.Status(http.StatusOK)
-			d = f.retry(d)
-			equal(t, "status", d.Status, "succeeded")
-			equal(t, "requests", len(f.receiver.All()), len(d.Attempts))
-			for i, w := range f.receiver.All() {
-				equal(t, "number", d.Attempts[i].Number, int64(i+1))
-				equal(t, "body", string(w.Body), d.Body)
+			f.Receiver.Status(http.StatusOK)
+			d = retry(f, d)
+			hooktest.Equal(t, "status", d.Status, "succeeded")
+			hooktest.Equal(t, "requests", len(f.Receiver.All()), len(d.Attempts))
+			for i, w := range f.Receiver.All() {
+				hooktest.Equal(t, "number", d.Attempts[i].Number, int64(i+1))
+				hooktest.Equal(t, "body", string(w.Body), d.Body)
 			}
 		})
 	}
 }
 
 func TestRetriesAreSpreadByJitter(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	f.endpoint("/")
-	f.receiver.Status(http.StatusInternalServerError)
-	f.publishMany(40)
+	f := hooktest.Start(t, servertest.FakeClock)
+	f.Endpoint("/")
+	f.Receiver.Status(http.StatusInternalServerError)
+	f.PublishMany(40)
 	early := 0
-	for _, d := range f.await("status=retrying", 40) {
+	for _, d := range f.Await("status=retrying", 40) {
 		if d.NextAttemptAt.Sub(d.LastAttemptAt.Time) < 5*time.Second {
 			early++
 		}
 	}
-	equal(t, "some are early and some late", early > 0 && early < 40, true)
+	hooktest.Equal(t, "some are early and some late", early > 0 && early < 40, true)
 }
 
 func TestARetryHasTheSameIDAndBodyAndAFreshSignature(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	f.endpoint("/")
-	f.receiver.Status(http.StatusInternalServerError)
-	d := f.attempted(f.publish("invoice.paid", `{}`), 1)
-	f.receiver.Status(http.StatusOK)
-	equal(t, "status", f.retry(d).Status, "succeeded")
-	first, second := f.receiver.All()[0], f.receiver.All()[1]
-	equal(t, "id", idOf(second), idOf(first))
-	equal(t, "body", string(second.Body), string(first.Body))
+	f := hooktest.Start(t, servertest.FakeClock)
+	f.Endpoint("/")
+	f.Receiver.Status(http.StatusInternalServerError)
+	d := f.Attempted(f.Publish("invoice.paid", `{}`), 1)
+	f.Receiver.Status(http.StatusOK)
+	hooktest.Equal(t, "status", retry(f, d).Status, "succeeded")
+	first, second := f.Receiver.All()[0], f.Receiver.All()[1]
+	hooktest.Equal(t, "id", hooktest.IDOf(second), hooktest.IDOf(first))
+	hooktest.Equal(t, "body", string(second.Body), string(first.Body))
 	for _, name := range []string{"Webhook-Timestamp", "Webhook-Signature"} {
-		equal(t, name+" is new", second.Header.Get(name) != first.Header.Get(name), true)
+		hooktest.Equal(t, name+" is new", second.Header.Get(name) != first.Header.Get(name), true)
 	}
 }
 
 func TestRetryAfterPostponesUpToTheCap(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	f.endpoint("/")
+	f := hooktest.Start(t, servertest.FakeClock)
+	f.Endpoint("/")
 	const least, most = 4500 * time.Millisecond, 5500 * time.Millisecond // the schedule's own
 	for header, want := range map[string][2]time.Duration{
 		"90":         {90 * time.Second, 90 * time.Second},
@@ -114,71 +127,64 @@ func TestRetryAfterPostponesUpToTheCap(t *testing.T) {
 		f.Clock.Now().Add(time.Hour).Format(http.TimeFormat):  {time.Hour, time.Hour},
 		f.Clock.Now().Add(-time.Hour).Format(http.TimeFormat): {least, most},
 	} {
-		f.receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) {
+		f.Receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) {
 			w.Header().Set("Retry-After", header)
 			w.WriteHeader(http.StatusTooManyRequests)
 		})
-		if got := delay(f.attempted(f.publish("invoice.paid", `{}`), 1)); got < want[0] || got > want[1] {
+		if got := delay(f.Attempted(f.Publish("invoice.paid", `{}`), 1)); got < want[0] || got > want[1] {
 			t.Errorf("Retry-After: %s gives %s, want %v", header, got, want)
 		}
 	}
 }
 
 func TestGoneAndRetryAfterAreOrdinaryFailuresUnderAVendorsContract(t *testing.T) {
-	f := start(t, servertest.FakeClock)
-	e := f.endpoint("/", `"contract":"extract"`)
-	f.receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) {
+	f := hooktest.Start(t, servertest.FakeClock)
+	e := f.Endpoint("/", `"contract":"extract"`)
+	f.Receiver.Answer(func(w http.ResponseWriter, _ servertest.Webhook) {
 		w.Header().Set("Retry-After", "3600")
 		w.WriteHeader(http.StatusGone)
 	})
-	d := f.attempted(f.publish("job.succeeded", `{}`), 1)
-	equal(t, "status", d.Status, "retrying")
-	equal(t, "the schedule's delay", delay(d) <= 88*time.Second, true)
-	equal(t, "disabled", get[wire.Endpoint](f, "/v1/endpoints/"+e.ID).Disabled, false)
+	d := f.Attempted(f.Publish("job.succeeded", `{}`), 1)
+	hooktest.Equal(t, "status", d.Status, "retrying")
+	hooktest.Equal(t, "the schedule's delay", delay(d) <= 88*time.Second, true)
+	hooktest.Equal(t, "disabled", hooktest.Get[wire.Endpoint](f, "/v1/endpoints/"+e.ID).Disabled, false)
 }
 
 func TestADeliveryKeepsItsContractWhenTheFileIsEditedOrRemoved(t *testing.T) {
 	source := func(version, delays string) string {
 		return "extends = 'standard'\nbody.version = '" + version + "'\nretry.jitter = [0.0, 0.0]\nretry.delays = " + delays
 	}
-	f := start(t, servertest.FakeClock, withContract(t, "own", source("first", "['1m', '2m']")))
+	f := hooktest.Start(t, servertest.FakeClock, hooktest.WithContract(t, "own", source("first", "['1m', '2m']")))
 	path := filepath.Join(f.Config.Contracts, "own.toml")
-	f.endpoint("/", `"contract":"own"`)
-	f.receiver.Status(http.StatusInternalServerError)
-	d := f.attempted(f.publish("invoice.paid", `{}`), 1)
+	f.Endpoint("/", `"contract":"own"`)
+	f.Receiver.Status(http.StatusInternalServerError)
+	d := f.Attempted(f.Publish("invoice.paid", `{}`), 1)
 
-	writeFile(t, path, source("second", "[]"))
+	hooktest.WriteFile(t, path, source("second", "[]"))
 	f.Restart()
-	d = f.retry(d)
-	equal(t, "delay", delay(d), 2*time.Minute)
-	contains(t, "a new event", f.attempted(f.publish("invoice.paid", `{}`), 1).Body, "second")
+	d = retry(f, d)
+	hooktest.Equal(t, "delay", delay(d), 2*time.Minute)
+	hooktest.Contains(t, "a new event", f.Attempted(f.Publish("invoice.paid", `{}`), 1).Body, "second")
 
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
 	f.Restart()
-	equal(t, "status", f.retry(d).Status, "abandoned")
+	hooktest.Equal(t, "status", retry(f, d).Status, "abandoned")
 	for _, i := range []int{0, 1, 3} {
-		contains(t, "the old event", string(f.receiver.All()[i].Body), "first")
+		hooktest.Contains(t, "the old event", string(f.Receiver.All()[i].Body), "first")
 	}
-	contains(t, "a new event", f.attempted(f.publish("invoice.paid", `{}`), 1).Body, "second")
-	f.acme.Do("POST /v1/endpoints", object(field("url", f.receiver.URL), `"contract":"own"`)).WantProblem(422, "contract")
+	hooktest.Contains(t, "a new event", f.Attempted(f.Publish("invoice.paid", `{}`), 1).Body, "second")
+	f.Acme.Do("POST /v1/endpoints", hooktest.Object(hooktest.Field("url", f.Receiver.URL), `"contract":"own"`)).WantProblem(422, "contract")
 }
 
 func TestRetentionKeepsADeliveryUntilItEnds(t *testing.T) {
-	f := start(t, servertest.FakeClock, withContract(t, "patient", "extends = 'standard'\nretry.delays = ['500h']"))
-	old := f.publish("invoice.paid", `{}`)
-	f.endpoint("/", `"contract":"patient"`)
-	f.receiver.Status(http.StatusInternalServerError)
-	d := f.attempted(f.publish("invoice.paid", `{}`), 1)
-	f.outlive(old)
-	f.receiver.Status(http.StatusOK)
-	equal(t, "status", f.retry(d).Status, "succeeded")
-}
-
-// outlive moves the clock until retention has removed an event.
-func (f *fixture) outlive(event string) {
-	f.t.Helper()
-	f.Clock.Advance(f.Config.Retention + time.Hour)
-	f.nudge(10*time.Second, "retention", func() bool { return f.Do("GET /v1/events/"+event, "").Status == http.StatusNotFound })
+	f := hooktest.Start(t, servertest.FakeClock, hooktest.WithContract(t, "patient", "extends = 'standard'\nretry.delays = ['500h']"))
+	old := f.Publish("invoice.paid", `{}`)
+	f.Endpoint("/", `"contract":"patient"`)
+	f.Receiver.Status(http.StatusInternalServerError)
+	d := f.Attempted(f.Publish("invoice.paid", `{}`), 1)
+	f.Outlive(old)
+	f.Receiver.Status(http.StatusOK)
+	hooktest.Equal(t, "status", retry(f, d).Status, "succeeded")
 }
