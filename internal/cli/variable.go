@@ -11,6 +11,8 @@ func variable(flag string) string {
 }
 
 // readVariable returns a setting's variable without the line end or the spaces that env files and secret managers leave.
+//
+// The exceptions go by name and not by a tag, since several commands declare each of these flags and must read its variable alike.
 func readVariable(flag string) (string, error) {
 	raw := os.Getenv(variable(flag))
 	value := strings.TrimSpace(raw)
