@@ -3,7 +3,6 @@ package schema
 
 import (
 	"bytes"
-	"errors"
 	"runtime"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -12,29 +11,35 @@ import (
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	source []byte
-	// shared serves all callers at once, unless the schema has patterns.
+	source   []byte
+	root     *jsonschema.Schema
+	maxSteps int
+	// shared serves all callers at once, unless the schema has patterns or a limit of steps.
 	shared *validator
-	// idle has a place for each CPU. A validator with patterns serves one caller at a time, and nil is one not yet compiled.
+	// idle has a place for each CPU. A validator that keeps count serves one caller at a time, and nil is one not yet compiled.
 	idle chan *validator
 }
 
-// validator is a schema with the clock of its patterns.
+// validator is a schema with the clock of its patterns and the count of its steps.
 type validator struct {
 	schema   *jsonschema.Schema
 	patterns *patterns
+	steps    *steps
 }
 
 // Compile returns the schema, or an error of one line.
-func Compile(source []byte) (*Schema, error) {
-	first, err := newValidator(source)
+func Compile(source []byte) (*Schema, error) { return CompileBounded(source, 0) }
+
+// CompileBounded is [Compile] for a schema that gives up on data after it has applied maxSteps subschemas. 0 is no limit.
+func CompileBounded(source []byte, maxSteps int) (*Schema, error) {
+	first, err := newValidator(source, maxSteps)
 	if err != nil {
 		return nil, err
 	}
-	if !first.patterns.used {
-		return &Schema{shared: first}, nil
+	if !first.patterns.used && maxSteps == 0 {
+		return &Schema{root: first.schema, shared: first}, nil
 	}
-	s := &Schema{source: source, idle: make(chan *validator, runtime.GOMAXPROCS(0))}
+	s := &Schema{source: source, root: first.schema, maxSteps: maxSteps, idle: make(chan *validator, runtime.GOMAXPROCS(0))}
 	s.idle <- first
 	for len(s.idle) < cap(s.idle) {
 		s.idle <- nil
@@ -42,17 +47,18 @@ func Compile(source []byte) (*Schema, error) {
 	return s, nil
 }
 
-func newValidator(source []byte) (*validator, error) {
+func newValidator(source []byte, maxSteps int) (*validator, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
 	if err != nil {
 		return nil, err
 	}
 	const location = "ringback:///schema"
-	v := &validator{patterns: new(patterns)}
+	v := &validator{patterns: new(patterns), steps: &steps{limit: maxSteps}}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref reads no file and no URL
 	compiler.UseRegexpEngine(v.patterns.compile)
 	compiler.RegisterFormat(&jsonschema.Format{Name: "uri-template", Validate: checkURITemplate})
+	v.steps.register(compiler)
 	err = compiler.AddResource(location, doc)
 	if err != nil {
 		return nil, explain(err)
@@ -77,25 +83,33 @@ func checkURITemplate(value any) error {
 
 // Validate returns nil for JSON that matches, and else an error of one line that names the place at fault.
 func (s *Schema) Validate(data []byte) error {
+	return explain(s.validate(data))
+}
+
+// validate returns the validator's whole tree of errors, or the reason why it has no answer.
+func (s *Schema) validate(data []byte) error {
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
 	if s.shared != nil {
-		return explain(s.shared.schema.Validate(value))
+		return s.shared.schema.Validate(value)
 	}
 	v := <-s.idle
 	defer func() { s.idle <- v }()
 	if v == nil {
-		v, err = newValidator(s.source)
+		v, err = newValidator(s.source, s.maxSteps)
 		if err != nil {
 			return err
 		}
 	}
 	v.patterns.begin()
-	err = v.schema.Validate(value)
+	err = v.steps.within(func() error { return v.schema.Validate(value) })
 	if v.patterns.failure != nil {
-		return errors.New(shorten(v.patterns.failure.Error()))
+		return v.patterns.failure
 	}
-	return explain(err)
+	return err
 }
+
+// Root returns the compiled keywords, for reading only.
+func (s *Schema) Root() *jsonschema.Schema { return s.root }

@@ -2,18 +2,24 @@ package problem
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 // maxDepth keeps data readable once it is wrapped in an event, a list or a webhook's body.
 const maxDepth = 500
 
+// size is config.Size, which cannot be named here because config refuses with problems too.
+type size interface {
+	~int64
+	fmt.Stringer
+}
+
 // CheckData refuses a customer's own JSON, already known to be valid, that is too large or too deep.
-func CheckData(field string, data []byte, limit config.Size) error {
+func CheckData[S size](field string, data []byte, limit S) error {
 	if len(data) > int(limit) {
 		return TooLarge(field, limit, "--max-data-size")
 	}
