@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,5 +33,31 @@ func (f commandFlags) over(q config.Queue) (config.Queue, error) {
 			return q, fmt.Errorf(`--error: write %q as in --error "1=The file is damaged."`, entry)
 		}
 	}
+	return q, nil
+}
+
+// intakeFlags say what the queue default takes. Only the server checks that, so work does not have them.
+type intakeFlags struct {
+	Description string   `placeholder:"TEXT" help:"What the queue default does, for customers."`
+	Schema      string   `placeholder:"FILE" help:"A JSON Schema for the input of its jobs."`
+	Accepts     []string `placeholder:"TYPE" help:"A media type that it takes, such as application/pdf or image/*. Repeatable."`
+	MinFiles    int      `placeholder:"N" help:"The fewest files that one of its jobs may have."`
+}
+
+// over returns a queue's settings from the config file with the flags laid over them.
+func (f intakeFlags) over(q config.Queue) (config.Queue, error) {
+	q.Description = cmp.Or(f.Description, q.Description)
+	q.MinFiles = cmp.Or(f.MinFiles, q.MinFiles)
+	if len(f.Accepts) > 0 {
+		q.Accepts = f.Accepts
+	}
+	if f.Schema == "" {
+		return q, nil
+	}
+	schema, err := config.ReadSchema(f.Schema)
+	if err != nil {
+		return q, fmt.Errorf("--schema: %w", err)
+	}
+	q.Schema = schema
 	return q, nil
 }

@@ -13,6 +13,7 @@ import (
 type serveCmd struct {
 	configFlag
 	commandFlags
+	intakeFlags
 	logFlags
 	Server config.Server `embed:""`
 }
@@ -37,9 +38,15 @@ func (c *serveCmd) Run(ctx context.Context, con console, given settings) error {
 func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 	cfg = c.Server
 	cfg.Queues = given.queues
-	if cfg.Queues[config.DefaultQueue], err = c.over(cfg.Queues[config.DefaultQueue]); err != nil {
+	q, err := c.commandFlags.over(cfg.Queues[config.DefaultQueue])
+	if err != nil {
 		return cfg, err
 	}
+	q, err = c.intakeFlags.over(q)
+	if err != nil {
+		return cfg, usageError{err}
+	}
+	cfg.Queues[config.DefaultQueue] = q
 	if err := cfg.Check(); err != nil {
 		return cfg, usageError{err}
 	}

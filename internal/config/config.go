@@ -34,6 +34,7 @@ type Server struct {
 	Workers        int           `default:"${cpus}" help:"Jobs that a queue's command runs at once."`
 	JobTimeout     time.Duration `default:"1h" help:"Time limit of one run of a job."`
 	JobRuns        int           `default:"3" help:"Runs that a job gets when its worker is lost or asks for another."`
+	JobBackoff     time.Duration `default:"1s" help:"Wait before a job's second run, doubled for each later one."`
 	Lease          time.Duration `default:"30s" help:"A worker that is silent for this long has lost its job."`
 	FetchTimeout   time.Duration `default:"10m" help:"Time limit for fetching a file_url."`
 	AccessfulQueue string        `default:"default" help:"Queue that the Accessful routes feed."`
@@ -49,6 +50,8 @@ type Server struct {
 
 	// Queues come from the config file's [queues.NAME] tables and the command line's command.
 	Queues map[string]Queue `kong:"-"`
+	// implied is what [Server.Check] has worked out for each queue.
+	implied map[string]implied
 }
 
 // Places say where an installation's data is.

@@ -4,12 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
@@ -30,32 +29,6 @@ type Setting struct {
 	List   bool
 }
 
-// queueTable is a [queues.NAME] table.
-type queueTable struct {
-	Command []string          `toml:"command"`
-	Workers int               `toml:"workers"`
-	Timeout string            `toml:"timeout"`
-	Runs    int               `toml:"runs"`
-	Env     []string          `toml:"env"`
-	Errors  map[string]string `toml:"errors"`
-	Read    []string          `toml:"read"`
-	Write   []string          `toml:"write"`
-	Network bool              `toml:"network"`
-}
-
-// queueForms shows each key of a queue's table in use.
-var queueForms = map[string]string{
-	"command": `command = ["pdftotext", "{input}", "{output}"]`,
-	"workers": `workers = 4`,
-	"timeout": `timeout = "10m"`,
-	"runs":    `runs = 3`,
-	"env":     `env = ["NAME", "OTHER=value"]`,
-	"errors":  `errors = { 1 = "The file is damaged." }`,
-	"read":    `read = ["/srv/models"]`,
-	"write":   `write = ["/var/cache/models"]`,
-	"network": `network = false`,
-}
-
 // ReadFile reads a TOML config file. Whether its top-level keys exist is for the command line's parser to say.
 func ReadFile(path string) (File, error) {
 	text, err := textfile.Read(path)
@@ -65,7 +38,7 @@ func ReadFile(path string) (File, error) {
 	if err := textfile.Misencoded(text); err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
-	file, err := parseFile(text)
+	file, err := parseFile(text, filepath.Dir(path))
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := at.Position()
 		return File{}, fmt.Errorf("%s, line %d: %s", path, line, textfile.TOMLCause(at, text))
@@ -75,7 +48,7 @@ func ReadFile(path string) (File, error) {
 	return file, nil
 }
 
-func parseFile(text []byte) (File, error) {
+func parseFile(text []byte, folder string) (File, error) {
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
 		return File{}, err
@@ -84,7 +57,7 @@ func parseFile(text []byte) (File, error) {
 	for _, key := range slices.Sorted(maps.Keys(document)) {
 		var err error
 		if key == "queues" {
-			file.Queues, err = parseQueues(document[key])
+			file.Queues, err = parseQueues(document[key], folder)
 		} else {
 			err = file.add(key, document[key])
 		}
@@ -112,68 +85,5 @@ func (f File) add(key string, value any) error {
 		setting.Values = append(setting.Values, fmt.Sprint(item))
 	}
 	f.Settings[name] = setting
-	return nil
-}
-
-func parseQueues(value any) (map[string]Queue, error) {
-	tables, ok := value.(map[string]any)
-	if !ok {
-		return nil, errors.New("queues: write each queue as a table [queues.NAME]")
-	}
-	queues := map[string]Queue{}
-	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		table, ok := tables[name].(map[string]any)
-		if !ok {
-			return nil, fmt.Errorf("queues.%s: put it in a table [queues.NAME]", name)
-		}
-		q, err := parseQueue(table)
-		if err != nil {
-			return nil, fmt.Errorf("queues.%s.%w", name, err)
-		}
-		queues[name] = q
-	}
-	return queues, nil
-}
-
-// parseQueue returns errors that begin with the key at fault.
-func parseQueue(table map[string]any) (Queue, error) {
-	t := queueTable{Network: true}
-	// Key by key, so that a value of the wrong type is answered with that key's right form.
-	for _, key := range slices.Sorted(maps.Keys(table)) {
-		form, known := queueForms[key]
-		if !known {
-			return Queue{}, fmt.Errorf("%s: unknown key; a queue has command, workers, timeout, runs, env, errors, read, write and network, and other settings go above the first table", key)
-		}
-		text, err := toml.Marshal(map[string]any{key: table[key]})
-		if err != nil || toml.Unmarshal(text, &t) != nil {
-			return Queue{}, fmt.Errorf("%s: write it as in %s", key, form)
-		}
-	}
-
-	q := Queue{Command: t.Command, Workers: t.Workers, Runs: t.Runs, Env: t.Env, Read: t.Read, Write: t.Write, NoNetwork: !t.Network}
-	if t.Timeout != "" {
-		var err error
-		if q.Timeout, err = str2duration.ParseDuration(t.Timeout); err != nil {
-			return Queue{}, fmt.Errorf("timeout: write it as in %s", queueForms["timeout"])
-		}
-	}
-	for code, message := range t.Errors {
-		if err := q.SetError(code, message); err != nil {
-			return Queue{}, fmt.Errorf("errors: %w", err)
-		}
-	}
-	return q, nil
-}
-
-// SetError sets the customer's message for an exit code.
-func (q *Queue) SetError(code, message string) error {
-	n, err := strconv.Atoi(code)
-	if err != nil {
-		return fmt.Errorf("%q is not an exit code", code)
-	}
-	if q.Errors == nil {
-		q.Errors = map[int]string{}
-	}
-	q.Errors[n] = message
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 type Limits struct {
 	MaxFileSize          Size `default:"200MiB" help:"An input or output file."`
 	MaxRequestSize       Size `default:"815MiB" help:"An upload request."`
-	MaxFiles             int  `default:"1000" help:"Files in one request."`
+	MaxFiles             int  `default:"1000" help:"Files in one request, and outputs of one job."`
 	MaxDataSize          Size `default:"1MiB" help:"An event's data, a job's input or its result."`
 	MaxBatchSize         Size `default:"16MiB" help:"A batch of events."`
 	MaxBatchEvents       int  `default:"1000" help:"Events in one batch."`

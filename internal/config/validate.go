@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +18,6 @@ const (
 	minAdminKey      = 24
 	minEncryptionKey = 32
 )
-
-// queueName fits in a URL's path as it is.
-var queueName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // Default returns the settings of a server that is given none.
 func Default() Server {
@@ -58,6 +52,7 @@ func (s *Server) Check() error {
 		positive("workers", s.Workers),
 		positive("job-timeout", s.JobTimeout),
 		positive("job-runs", s.JobRuns),
+		notNegative("job-backoff", s.JobBackoff),
 		positive("node-lease", s.NodeLease),
 		positive("lease", s.Lease),
 		positive("fetch-timeout", s.FetchTimeout),
@@ -122,50 +117,6 @@ func (s *Server) validateEncryptionKey() error {
 	return checkKey("encryption-key", s.EncryptionKey, minEncryptionKey)
 }
 
-func (s *Server) validateQueues() error {
-	if err := CheckQueueName(s.AccessfulQueue); err != nil {
-		return fmt.Errorf("--accessful-queue: %w", err)
-	}
-	if err := CheckQueueName(s.ExtractQueue); err != nil {
-		return fmt.Errorf("--extract-queue: %w", err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
-		if err := cmp.Or(CheckQueueName(name), s.Queues[name].Validate()); err != nil {
-			return fmt.Errorf("queue %s: %w", name, err)
-		}
-	}
-	return nil
-}
-
-// CheckQueueName says why a queue cannot have this name, if it cannot.
-func CheckQueueName(name string) error {
-	if !queueName.MatchString(name) {
-		return fmt.Errorf("%q is not a queue's name; use up to 64 letters, digits, dots, - and _", name)
-	}
-	return nil
-}
-
-// Validate returns the first mistake in a queue's settings.
-func (q Queue) Validate() error {
-	if q.Workers < 0 || q.Timeout < 0 || q.Runs < 0 {
-		return errors.New("workers, timeout and runs cannot be negative")
-	}
-	for _, entry := range q.Env {
-		if name, _, _ := strings.Cut(entry, "="); name == "" || strings.ContainsAny(name, " ,") {
-			return fmt.Errorf("env: %q is not a variable's name; write NAME or NAME=VALUE, one to an entry", name)
-		}
-	}
-	if slices.Contains(q.Read, "") || slices.Contains(q.Write, "") {
-		return errors.New("read and write: a path is empty")
-	}
-	for code := range q.Errors {
-		if code < 1 {
-			return fmt.Errorf("errors: %d is not the exit code of a failure", code)
-		}
-	}
-	return nil
-}
-
 func checkKey(flag, key string, least int) error {
 	if key != "" && len(key) < least {
 		return fmt.Errorf("--%s: it has %d characters and needs %d or more; make one with: openssl rand -hex 32", flag, len(key), least)
@@ -188,6 +139,13 @@ func checkURL(flag, text, example string) error {
 func positive[T int | Size | time.Duration](flag string, value T) error {
 	if value <= 0 {
 		return fmt.Errorf("--%s: it must be more than 0", flag)
+	}
+	return nil
+}
+
+func notNegative(flag string, value time.Duration) error {
+	if value < 0 {
+		return fmt.Errorf("--%s: it cannot be negative", flag)
 	}
 	return nil
 }
