@@ -131,7 +131,8 @@ func longNames(c *crowd) {
 	}
 	// The whole is past --max-request-size, so a tenth of it goes in ten requests at once as well.
 	end := []byte("--0--")
-	whole, tenth := slices.Concat(pieces, [][]byte{end}), slices.Concat(pieces[:len(pieces)/10], [][]byte{end})
+	whole := slices.Concat(pieces, [][]byte{end})
+	tenth := slices.Concat(pieces[:len(pieces)/10], [][]byte{end})
 	c.repeat(1, time.Second, func(one *caller) { one.ask(upload, whole...) })
 	c.repeat(10, time.Second, func(one *caller) { one.ask(upload, tenth...) })
 }
@@ -171,7 +172,8 @@ func (b *bench) drippingURLs(c *crowd) {
 }
 
 func sameKeys(c *crowd) {
-	submit, publish := addBad(c)("POST /v1/jobs"), jsonRequest("POST /v1/events")
+	submit := addBad(c)("POST /v1/jobs")
+	publish := jsonRequest("POST /v1/events")
 	c.repeat(1, 2*time.Millisecond, func(one *caller) {
 		submit.headers = fmt.Sprintf("Idempotency-Key: order-%d\r\n", one.round)
 		publish.headers = submit.headers

@@ -17,7 +17,8 @@ import (
 const submitConnections = 32
 
 func (b *bench) commandLine() {
-	dir, text := must(os.MkdirTemp(b.dir, "files-")), prose(4<<10)
+	dir := must(os.MkdirTemp(b.dir, "files-"))
+	text := prose(4 << 10)
 	paths := make([]string, scaled(1000))
 	for i := range paths {
 		paths[i] = filepath.Join(dir, fmt.Sprint(i, ".pdf"))
@@ -72,7 +73,8 @@ func (b *bench) singleCalls(path string) {
 				command(exec.Command("curl", append(call.curl, "-fsS", "--noproxy", "*", "-H", "Authorization: Bearer "+adminKey)...))
 			}))
 		}
-		own, curls := quantile(tool, 0.5), quantile(curl, 0.5)
+		own := quantile(tool, 0.5)
+		curls := quantile(curl, 0.5)
 		row(call.name, ratio(own, curls), atMost(2, times), millis(own)+"; against "+millis(curls))
 	}
 }

@@ -23,7 +23,8 @@ func compare(yardstick, work func() result) comparison {
 	}
 	slices.SortFunc(all, func(a, b comparison) int { return cmp.Compare(a.ratio(), b.ratio()) })
 	median := all[(len(all)-1)/2]
-	median.least, median.most = all[0].ratio(), all[len(all)-1].ratio()
+	median.least = all[0].ratio()
+	median.most = all[len(all)-1].ratio()
 	return median
 }
 

@@ -26,12 +26,16 @@ func (b *bench) dashboard() {
 		}
 	}))
 
-	worst, slowest, detail := 0.0, time.Duration(0), ""
+	worst := 0.0
+	slowest := time.Duration(0)
+	detail := ""
 	for i, v := range largeViews {
-		inSmall, inLarge := smallViews[i].time(), v.time()
+		inSmall := smallViews[i].time()
+		inLarge := v.time()
 		note("    "+v.name, times(ratio(inLarge, inSmall)), millis(inLarge)+" against "+millis(inSmall))
 		if r := ratio(inLarge, inSmall); r > worst {
-			worst, detail = r, v.name
+			worst = r
+			detail = v.name
 		}
 		slowest = max(slowest, inLarge)
 	}
@@ -61,7 +65,8 @@ func views(s *server, filters []page) (all []view) {
 	s.stop() // which saves the charts' counts
 	s.resume()
 	root := "http://" + s.addr + "/dashboard"
-	operator, customer := &http.Client{Jar: must(cookiejar.New(nil))}, &http.Client{Jar: must(cookiejar.New(nil))}
+	operator := &http.Client{Jar: must(cookiejar.New(nil))}
+	customer := &http.Client{Jar: must(cookiejar.New(nil))}
 	drain(operator.PostForm(root+"/sign-in", url.Values{"key": {adminKey}}))
 	drain(customer.Get(must(s.api.PortalLink(ctx, "a0", wire.NewPortalLink{})).URL))
 

@@ -75,7 +75,8 @@ func (b *bench) throughCat(u upload, n int) result {
 
 func (b *bench) largeFile() {
 	size := int64(min(scaled(200), 200)) << 20
-	original, copied := filepath.Join(b.dir, "large"), filepath.Join(b.dir, "copy")
+	original := filepath.Join(b.dir, "large")
+	copied := filepath.Join(b.dir, "copy")
 	save(original, io.LimitReader(rand.Reader, size))
 	defer os.Remove(original)
 	defer os.Remove(copied)
@@ -112,7 +113,9 @@ func (b *bench) largeFile() {
 				check(s.api.DeleteJob(ctx, uploaded))
 			}
 		}, func() {
-			f, req, head := must(os.Open(original)), formRequest("POST /v1/jobs"), formHead("file")
+			f := must(os.Open(original))
+			req := formRequest("POST /v1/jobs")
+			head := formHead("file")
 			defer f.Close()
 			req.headers += strings.ReplaceAll(headers, "RANDOM", rand.Text())
 			must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(formTail)), head...)))
@@ -121,7 +124,8 @@ func (b *bench) largeFile() {
 			uploaded = string(between(must(c.result(req)), `"id":"`, '"'))
 		})
 	}
-	plain, hashed := upload(""), upload("Idempotency-Key: RANDOM\r\n")
+	plain := upload("")
+	hashed := upload("Idempotency-Key: RANDOM\r\n")
 	row("A 200 MiB upload, of that cp", ratio(cp, plain), atLeast(0.5, percent), speed(plain))
 	row("  with an Idempotency-Key, which hashes it", ratio(cp, hashed), atLeast(0.5, percent), speed(hashed))
 	row("  memory that it adds", s.memory("VmHWM")-before, atMost(20, mib), "")

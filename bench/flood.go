@@ -12,7 +12,8 @@ func (b *bench) flood() {
 	s := b.start()
 	defer s.close()
 	s.addAccounts("a", 2)
-	quiet, submit := must(dial(s.addr)), request{route: "POST /v1/jobs", key: s.keyOf("a0")}
+	quiet := must(dial(s.addr))
+	submit := request{route: "POST /v1/jobs", key: s.keyOf("a0")}
 	defer quiet.Close()
 	measure := func() (all []time.Duration) {
 		for range scaled(2000) {
@@ -42,7 +43,8 @@ func startFlood(s *server, r request) (stop func() (passed, limited float64)) {
 		c := must(dial(s.addr))
 		conns = append(conns, c)
 		callers.Go(func() {
-			for ask := append(r.appendHead(nil, 2), "{}"...); ; {
+			ask := append(r.appendHead(nil, 2), "{}"...)
+			for {
 				if _, err := c.Write(ask); err != nil || c.answer.read(c.reader) != nil {
 					return
 				}
@@ -54,7 +56,8 @@ func startFlood(s *server, r request) (stop func() (passed, limited float64)) {
 			}
 		})
 	}
-	for began := time.Now(); limited.Load() == 0 && time.Since(began) < 20*time.Second; {
+	deadline := time.Now().Add(20 * time.Second)
+	for limited.Load() == 0 && time.Now().Before(deadline) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	passed.Store(0)

@@ -12,7 +12,8 @@ const proportional = 15
 func (b *bench) growth() {
 	requests := scaled(200)
 	events := func(s *server, l load) {
-		l.accounts, l.publishers = 1, 1
+		l.accounts = 1
+		l.publishers = 1
 		b.publish(s, l)
 	}
 	for _, g := range []struct {

@@ -26,12 +26,15 @@ func (b *bench) history() {
 		}
 	})
 
-	worst, detail := 0.0, ""
+	worst := 0.0
+	detail := ""
 	for i, p := range largePages {
-		inSmall, inLarge := smallPages[i].time(small), p.time(large)
+		inSmall := smallPages[i].time(small)
+		inLarge := p.time(large)
 		note("    a page by "+p.name, times(ratio(inLarge, inSmall)), millis(inLarge)+" against "+millis(inSmall))
 		if r := ratio(inLarge, inSmall); r > worst {
-			worst, detail = r, "by "+p.name
+			worst = r
+			detail = "by " + p.name
 		}
 	}
 	row("The worst page of 5,000,000, of a small log's", worst, atMost(5, times), detail)

@@ -93,10 +93,11 @@ func (b *bench) longQueue() {
 
 // awaitSucceeded waits until the ledger has n jobs, and fails if the queue runs dry before.
 func awaitSucceeded(s *server, n int) {
-	for ; ; time.Sleep(20 * time.Millisecond) {
+	for {
 		if q := must(client.Collect(s.api.Queues(ctx)))[0]; q.Queued+q.Running == 0 {
 			break
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	var succeeded int64
 	for _, u := range must(client.Collect(s.api.Usage(ctx, wire.UsageFilter{}))) {

@@ -58,8 +58,12 @@ func prose(n int) []byte {
 }
 
 func (b *bench) publish(s *server, l load) (r result) {
-	l.size, l.prefix, l.accounts = cmp.Or(l.size, 1024), cmp.Or(l.prefix, "a"), cmp.Or(l.accounts, 10)
-	l.copies, l.publishers, l.batch = cmp.Or(l.copies, 1), cmp.Or(l.publishers, 256), cmp.Or(l.batch, 1)
+	l.size = cmp.Or(l.size, 1024)
+	l.prefix = cmp.Or(l.prefix, "a")
+	l.accounts = cmp.Or(l.accounts, 10)
+	l.copies = cmp.Or(l.copies, 1)
+	l.publishers = cmp.Or(l.publishers, 256)
+	l.batch = cmp.Or(l.batch, 1)
 	duration := profileSeconds
 	if l.perSecond > 0 {
 		duration = l.events/l.perSecond + 1
@@ -69,8 +73,10 @@ func (b *bench) publish(s *server, l load) (r result) {
 	if !l.unawaited {
 		t = b.receiver.expect(l.events, l.copies, byPath)
 	}
-	began, text := time.Now(), prose(l.size-len(`{"mark":100000,"text":""}`))
-	sent, cpu := make([]time.Time, l.events), s.cpu()
+	began := time.Now()
+	text := prose(l.size - len(`{"mark":100000,"text":""}`))
+	sent := make([]time.Time, l.events)
+	cpu := s.cpu()
 	if l.perSecond > 0 {
 		r.answers = make([]time.Duration, l.events)
 	}
@@ -95,7 +101,8 @@ func (b *bench) publish(s *server, l load) (r result) {
 		return r
 	}
 	r.perSecond = t.wait(!s.relay)
-	r.cpu, r.memory = (s.cpu()-cpu)/time.Duration(len(t.arrived)), s.memory("VmHWM")
+	r.cpu = (s.cpu() - cpu) / time.Duration(len(t.arrived))
+	r.memory = s.memory("VmHWM")
 	for i := 0; l.perSecond > 0 && i < l.events; i++ {
 		r.lags = append(r.lags, time.Duration(t.arrived[i].Load())-sent[i].Sub(t.began))
 	}
@@ -122,7 +129,8 @@ func (l load) appendBody(b []byte, first, end int, text []byte) []byte {
 		b = append(b, `{"events":[`...)
 	}
 	for i := first; i < end; i++ {
-		account, mark := int64(i%l.accounts), int64(i+1)
+		account := int64(i % l.accounts)
+		mark := int64(i + 1)
 		if l.unawaited {
 			mark = 0
 		}
@@ -131,7 +139,8 @@ func (l load) appendBody(b []byte, first, end int, text []byte) []byte {
 		b = strconv.AppendInt(append(b, `","data":{"mark":`...), mark, 10)
 		b = append(append(append(b, `,"text":"`...), text...), `"}},`...)
 	}
-	if b = b[:len(b)-1]; l.batch > 1 {
+	b = b[:len(b)-1]
+	if l.batch > 1 {
 		b = append(b, "]}"...)
 	}
 	return b
@@ -149,7 +158,8 @@ func parallel(s *server, connections, n int, start func() func(*conn, int) error
 				return err
 			}
 			defer c.Close()
-			for do := start(); err == nil; {
+			do := start()
+			for err == nil {
 				i := int(next.Add(1)) - 1
 				if i >= n {
 					break

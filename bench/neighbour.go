@@ -70,7 +70,8 @@ func (b *bench) beside(name string, flags []string, startNeighbour func(*server)
 	time.Sleep(warmUp)
 
 	n := scaled(healthySeconds * healthyPerSecond)
-	began, cpu := time.Now(), s.cpu()
+	began := time.Now()
+	cpu := s.cpu()
 	var submits []time.Duration
 	var submitting errgroup.Group
 	submitting.Go(func() (err error) {
@@ -80,14 +81,16 @@ func (b *bench) beside(name string, flags []string, startNeighbour func(*server)
 	published := b.publish(s, load{name: name, events: n, accounts: 1, publishers: 8, perSecond: healthyPerSecond})
 	check(submitting.Wait())
 	h.p99 = [...]time.Duration{quantile(submits, 0.99), quantile(published.answers, 0.99), quantile(published.lags, 0.99)}
-	h.cores, h.memory = ratio(s.cpu()-cpu, time.Since(began)), s.memory("VmHWM")
+	h.cores = ratio(s.cpu()-cpu, time.Since(began))
+	h.memory = s.memory("VmHWM")
 	return h
 }
 
 // pacedCalls returns the time from when each of n requests was due until it was answered.
 func pacedCalls(s *server, r request, n int) (took []time.Duration, err error) {
 	took = make([]time.Duration, n)
-	pace, began := load{perSecond: healthyPerSecond}, time.Now()
+	pace := load{perSecond: healthyPerSecond}
+	began := time.Now()
 	err = attempt(func() {
 		parallel(s, 8, n, func() func(*conn, int) error {
 			return func(c *conn, i int) error {
@@ -133,7 +136,8 @@ func (b *bench) startHonest(s *server, cores float64) (stop func()) {
 
 // reportNeighbour shows the median round of each figure, and the highest memory of any.
 func reportNeighbour(name string, runs []neighbourRound) {
-	last, memory := runs[len(runs)-1], 0.0
+	last := runs[len(runs)-1]
+	memory := 0.0
 	for _, r := range runs {
 		memory = max(memory, r.bad.memory)
 	}

@@ -79,10 +79,12 @@ func (b *bench) postgres() {
 // databaseWork is for sizing a deployment.
 func (b *bench) databaseWork() {
 	for _, nodes := range []int{1, 3} {
-		s, events := b.startNodes(nodes), scaled(fullLoad)
+		s := b.startNodes(nodes)
+		events := scaled(fullLoad)
 		before := s.db.effort()
 		r := b.publish(s, load{events: events})
-		after, n := s.db.effort(), float64(events)
+		after := s.db.effort()
+		n := float64(events)
 		micros := func(d time.Duration) string { return fmt.Sprintf("%.0f µs", d.Seconds()*1e6/n) }
 		note(fmt.Sprint("The database's CPU per event, with nodes: ", nodes), micros(after.cpu-before.cpu), fmt.Sprintf(
 			"and %s to vacuum; %.0f bytes of WAL, %.0f on disk; the nodes: %s", micros(s.db.vacuum()), (after.wal-before.wal)/n, (after.disk-before.disk)/n, r))

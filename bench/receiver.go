@@ -61,10 +61,12 @@ func (r *receiver) serve(c net.Conn) {
 	defer c.Close()
 	ok := []byte("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
 	var m message
-	for reader := bufio.NewReader(c); m.read(reader) == nil; {
+	reader := bufio.NewReader(c)
+	for m.read(reader) == nil {
 		answer := ok
 		path := m.head[len("POST "):]
-		switch flaky := bytes.HasPrefix(path, []byte("/flaky")); {
+		flaky := bytes.HasPrefix(path, []byte("/flaky"))
+		switch {
 		case bytes.HasPrefix(path, []byte("/hang")), flaky && rand.IntN(200) == 0:
 			_, _ = io.Copy(io.Discard, reader) // until the sender gives up
 			return
@@ -145,10 +147,14 @@ func (t *tally) count(m *message) {
 func (t *tally) wait(signed bool) float64 {
 	const patience = 30 * time.Second
 	want := int64(len(t.arrived))
-	for seen, since := int64(0), time.Now(); seen < want && time.Since(since) < patience; time.Sleep(10 * time.Millisecond) {
+	var seen int64
+	since := time.Now()
+	for seen < want && time.Since(since) < patience {
 		if now := t.received.Load(); now > seen {
-			seen, since = now, time.Now()
+			seen = now
+			since = time.Now()
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	if missing := want - t.received.Load(); missing > 0 || t.repeated.Load() > 0 || t.forged.Load() > 0 || signed && t.verified.Load() == 0 {
 		failf("of %d deliveries %d are missing and %d repeated; %d signatures verified and %d did not",

@@ -31,7 +31,8 @@ func atMost(bound float64, format func(float64) string) target  { return target{
 
 // row prints a figure beside its target.
 func row(work string, figure float64, t target, detail string) {
-	verdict, sign := "met", "≥"
+	verdict := "met"
+	sign := "≥"
 	if t.atMost {
 		sign = "≤"
 	}

@@ -52,7 +52,8 @@ func (b *bench) soak() {
 		s.call("POST /v1/endpoints", fmt.Sprintf(`{"account":%q,"url":%q}`, path[1:], b.receiver.url+path))
 	}
 
-	gauges, began := s.soakGauges(), time.Now()
+	gauges := s.soakGauges()
+	began := time.Now()
 	var load errgroup.Group
 	load.Go(func() error { return b.soakLoad(s, length) })
 	samples := make([][]float64, len(gauges))
@@ -71,8 +72,10 @@ func (b *bench) soak() {
 	check(load.Wait())
 	awaitSucceeded(s, soakCount(soakJobs, length))
 	for g, gauge := range gauges {
-		middle, last := median(samples[g][soakSamples/3:2*soakSamples/3]), median(samples[g][2*soakSamples/3:])
-		work, detail := "  "+gauge.name+", last third of middle third", gauge.format(middle)+" to "+gauge.format(last)
+		middle := median(samples[g][soakSamples/3 : 2*soakSamples/3])
+		last := median(samples[g][2*soakSamples/3:])
+		work := "  " + gauge.name + ", last third of middle third"
+		detail := gauge.format(middle) + " to " + gauge.format(last)
 		if gauge.grows != "" {
 			note(work, "", detail+"; "+gauge.grows)
 		} else {

@@ -49,7 +49,8 @@ func ParseSecret(secret string) ([]byte, error) {
 	if !ok {
 		// Padding is required here, or most passwords would pass for base64.
 		var err error
-		if key, err = base64.StdEncoding.DecodeString(secret); err != nil {
+		key, err = base64.StdEncoding.DecodeString(secret)
+		if err != nil {
 			return nil, errSecret
 		}
 	}

@@ -51,7 +51,8 @@ func parseStandard(secret string) (s standard, err error) {
 	case strings.HasPrefix(secret, PublicKeyPrefix):
 		s.public, err = ParsePublicKey(secret)
 	case strings.HasPrefix(secret, SigningKeyPrefix):
-		if s.private, err = ParseSigningKey(secret); err == nil {
+		s.private, err = ParseSigningKey(secret)
+		if err == nil {
 			s.public = ed25519.PublicKey(s.private[ed25519.SeedSize:])
 		}
 	default:
@@ -74,11 +75,14 @@ func (s standard) sign(header http.Header, id, timestamp string, body []byte) {
 func (s standard) verify(header http.Header, body []byte) (time.Time, error) {
 	var values [3]string
 	for i, name := range [...]string{"id", "timestamp", "signature"} {
-		if values[i] = cmp.Or(header.Get("webhook-"+name), header.Get("svix-"+name)); values[i] == "" {
+		values[i] = cmp.Or(header.Get("webhook-"+name), header.Get("svix-"+name))
+		if values[i] == "" {
 			return time.Time{}, fmt.Errorf("%w: webhook-%s", ErrMissingHeader, name)
 		}
 	}
-	id, timestamp, signatures := values[0], values[1], strings.Fields(values[2])
+	id := values[0]
+	timestamp := values[1]
+	signatures := strings.Fields(values[2])
 	at, err := parseTimestamp(timestamp)
 	if err != nil {
 		return at, err

@@ -48,7 +48,8 @@ func (t timestamped) verify(header http.Header, body []byte) (time.Time, error) 
 	var timestamp string
 	var signatures []string
 	for part := range strings.SplitSeq(value, ",") {
-		switch name, text, _ := strings.Cut(strings.TrimSpace(part), "="); name {
+		name, text, _ := strings.Cut(strings.TrimSpace(part), "=")
+		switch name {
 		case "t":
 			timestamp = text
 		case "v1":

@@ -67,7 +67,8 @@ func (v *Verifier) Verify(header http.Header, body []byte) error {
 	if err != nil || v.Tolerance == 0 {
 		return err
 	}
-	switch now := v.Now(); {
+	now := v.Now()
+	switch {
 	case now.Sub(signed) > v.Tolerance:
 		return fmt.Errorf("%w: signed %s ago", ErrTooOld, now.Sub(signed).Round(time.Second))
 	case signed.Sub(now) > v.Tolerance:

@@ -57,7 +57,8 @@ func (c Caller) Sees(account string) bool {
 // Within returns the account that a list is limited to. For an admin who names none it is "".
 func (c Caller) Within(named string) (string, error) {
 	named = strings.TrimSpace(named)
-	switch err := c.MustNotBeWorker(); {
+	err := c.MustNotBeWorker()
+	switch {
 	case err != nil:
 		return "", err
 	case c.IsAdmin():

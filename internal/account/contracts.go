@@ -49,7 +49,8 @@ func (c *Contracts) load(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("a stored contract: %w", err)
 		}
-		k.byID[stored.ID()], k.byName[stored.Name] = stored, stored
+		k.byID[stored.ID()] = stored
+		k.byName[stored.Name] = stored
 	}
 	for _, own := range c.offered.All() {
 		k.byName[own.Name] = k.byID[own.ID()]

@@ -63,7 +63,8 @@ func unauthorized(why string) error { return problem.New(http.StatusUnauthorized
 
 // CreateKey makes a key. Only its answer ever shows it.
 func (s *Service) CreateKey(who Caller, n wire.NewKey, idempotencyKey string) (wire.Key, error) {
-	if n.Account = strings.TrimSpace(n.Account); n.Account != "" {
+	n.Account = strings.TrimSpace(n.Account)
+	if n.Account != "" {
 		n.Role = cmp.Or(n.Role, wire.RoleAccount)
 	}
 	once, err := idempotency.New(who.Role, idempotencyKey, "key", n)

@@ -87,7 +87,8 @@ func (s Secrets) Rotate(r wire.Rotation, c *contract.Contract, now store.Instant
 	}
 	rotated := Secrets{Current: secret}
 	if grace > 0 && c.SignsWithPrevious {
-		rotated.Previous, rotated.PreviousUntil = s.Current, now.Add(grace)
+		rotated.Previous = s.Current
+		rotated.PreviousUntil = now.Add(grace)
 	}
 	return rotated, CheckNewSecret(secret, c)
 }
@@ -189,10 +190,12 @@ func (s *Service) Rotate(tx *store.Tx, a store.Account, r wire.Rotation, c *cont
 	if err != nil {
 		return v, err
 	}
-	if secrets, err = secrets.Rotate(r, own, tx.Now()); err != nil {
+	secrets, err = secrets.Rotate(r, own, tx.Now())
+	if err != nil {
 		return v, err
 	}
-	if a.Secrets, err = seal.Value(s.box, secrets); err != nil {
+	a.Secrets, err = seal.Value(s.box, secrets)
+	if err != nil {
 		return v, err
 	}
 	s.Reconfigure(tx, a)

@@ -76,7 +76,8 @@ func (s *Service) Resume(ctx context.Context, token string) (SignIn, error) {
 	if a == nil || a.Seq != p.Born {
 		return SignIn{}, cmp.Or(err, errSignedOut)
 	}
-	in.Caller, in.Name = Caller{Role: wire.RoleAccount, Account: a.ID}, cmp.Or(a.Name, a.ID)
+	in.Caller = Caller{Role: wire.RoleAccount, Account: a.ID}
+	in.Name = cmp.Or(a.Name, a.ID)
 	return in, nil
 }
 
@@ -128,7 +129,8 @@ func (s *Service) issue(ctx context.Context, who Caller, p pass, account string)
 		if err != nil {
 			return SignIn{}, err
 		}
-		p.Account, p.Born = a.ID, a.Seq
+		p.Account = a.ID
+		p.Born = a.Seq
 	}
 	sealed, err := seal.Value(s.box, p)
 	if err != nil {

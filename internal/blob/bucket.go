@@ -103,7 +103,8 @@ func (b *bucket) Note(ctx context.Context, name Note) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	object, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+string(name), minio.GetObjectOptions{})
-	if err = b.explain(err); errors.Is(err, fs.ErrNotExist) {
+	err = b.explain(err)
+	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {
 		return "", err

@@ -14,10 +14,12 @@ func writeFile(path string, fill func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(f); err == nil {
+	err = fill(f)
+	if err == nil {
 		err = errors.Join(f.Sync(), syncDir(filepath.Dir(path)))
 	}
-	if closeErr := f.Close(); err == nil {
+	closeErr := f.Close()
+	if err == nil {
 		err = closeErr
 	}
 	if err != nil {

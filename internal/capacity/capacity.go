@@ -73,7 +73,8 @@ const askEvery = time.Second
 
 func (d *Disks) freeInDatabase(ctx context.Context) (int64, error) {
 	d.mu.Lock()
-	known, fresh := d.inDatabase, time.Since(d.askedAt) < askEvery
+	known := d.inDatabase
+	fresh := time.Since(d.askedAt) < askEvery
 	d.mu.Unlock()
 	if fresh {
 		return known, nil
@@ -84,7 +85,8 @@ func (d *Disks) freeInDatabase(ctx context.Context) (int64, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.inDatabase, d.askedAt = free, time.Now()
+	d.inDatabase = free
+	d.askedAt = time.Now()
 	return free, nil
 }
 

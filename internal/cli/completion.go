@@ -28,7 +28,8 @@ func (c *completionCmd) Run(con console) error {
 
 // complete prints the words that may come next, if a shell is asking.
 func complete(stdout io.Writer) (asked bool) {
-	if asked = os.Getenv("COMP_LINE") != ""; asked {
+	asked = os.Getenv("COMP_LINE") != ""
+	if asked {
 		kongplete.Complete(newParser(&commands{}, kong.Writers(stdout, io.Discard), kong.Exit(func(int) {})))
 	}
 	return asked

@@ -108,7 +108,8 @@ type sampleFlags struct {
 func (f sampleFlags) show(con console, contracts []*contract.Contract) (err error) {
 	var data []byte
 	if f.Data != "" {
-		if data, err = con.readJSON("--data", f.Data); err != nil {
+		data, err = con.readJSON("--data", f.Data)
+		if err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,8 @@ type copyCmd struct {
 }
 
 func (c *copyCmd) Run(ctx context.Context, con console) error {
-	from, to := config.Places{Data: c.Data, Blobs: c.FromBlobs, CAFile: c.CAFile}, config.Places{Data: c.Data, Database: c.Database, Blobs: c.Blobs}
+	from := config.Places{Data: c.Data, Blobs: c.FromBlobs, CAFile: c.CAFile}
+	to := config.Places{Data: c.Data, Database: c.Database, Blobs: c.Blobs}
 	if err := cmp.Or(from.Check(), to.Check()); err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func (s deliverySet) add(ctx context.Context, r *remote, f wire.DeliveryFilter, 
 			return err
 		}
 		s[d.ID] = d
-		if most--; most == 0 {
+		most--
+		if most == 0 {
 			break
 		}
 	}
@@ -49,12 +50,14 @@ func (s deliverySet) add(ctx context.Context, r *remote, f wire.DeliveryFilter, 
 func (c *deliveriesTail) Run(ctx context.Context, r *remote) error {
 	before, err := c.look(ctx, r, nil)
 	latest := deliverySet{}
-	if err = cmp.Or(err, latest.add(ctx, r, c.filter(wire.Span{}), int(c.Lines))); err != nil {
+	err = cmp.Or(err, latest.add(ctx, r, c.filter(wire.Span{}), int(c.Lines)))
+	if err != nil {
 		return err
 	}
 	maps.Copy(before, latest)
 	err = c.print(r, nil, latest)
-	for tick := time.Tick(tailEvery); err == nil; {
+	tick := time.Tick(tailEvery)
+	for err == nil {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -62,7 +65,8 @@ func (c *deliveriesTail) Run(ctx context.Context, r *remote) error {
 		}
 		now, failure := c.look(ctx, r, before)
 		if failure == nil {
-			before, err = now, c.print(r, before, now)
+			err = c.print(r, before, now)
+			before = now
 		} else if client.Status(failure)/100 == 4 { // anything else is a restart, which passes
 			err = failure
 		}
@@ -72,7 +76,8 @@ func (c *deliveriesTail) Run(ctx context.Context, r *remote) error {
 
 // look returns the deliveries that are new or unfinished, or were unfinished before.
 func (c *deliveriesTail) look(ctx context.Context, r *remote, before deliverySet) (deliverySet, error) {
-	now, filter := deliverySet{}, c.filter(wire.Span{})
+	now := deliverySet{}
+	filter := c.filter(wire.Span{})
 	for _, filter.Status = range []wire.DeliveryStatus{wire.DeliveryPending, wire.DeliveryRetrying} {
 		if err := now.add(ctx, r, filter, tailMost); err != nil {
 			return nil, err
@@ -83,7 +88,8 @@ func (c *deliveriesTail) look(ctx context.Context, r *remote, before deliverySet
 			c.since = wire.At(since)
 		}
 	}
-	filter.Status, filter.Since = "", c.since
+	filter.Status = ""
+	filter.Since = c.since
 	if err := now.add(ctx, r, filter, tailMost); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,8 @@ func dropDataDefault(k *kong.Kong) error {
 	for _, command := range k.Model.Children {
 		for _, flag := range command.Flags {
 			if command.Name == "dev" && flag.Name == "data" {
-				flag.HasDefault, flag.Default = false, ""
+				flag.HasDefault = false
+				flag.Default = ""
 				flag.Help = "Folder to keep the data in; a temporary one by default."
 			}
 		}
@@ -52,7 +53,8 @@ func (c *devCmd) Run(ctx context.Context, con console, given settings) error {
 		return err
 	}
 	command := cfg.Queues[config.DefaultQueue].Command
-	if d.sample, err = sampleFile(c.File, command, temp); err != nil {
+	d.sample, err = sampleFile(c.File, command, temp)
+	if err != nil {
 		return err
 	}
 	log := c.logger(con.err)
@@ -69,7 +71,8 @@ func (c *devCmd) Run(ctx context.Context, con console, given settings) error {
 	all.Go(func() error { return srv.Run(serving) })
 	all.Go(func() (err error) {
 		defer stopServer()
-		if d.api, err = client.New(srv.URL(), d.adminKey); err != nil {
+		d.api, err = client.New(srv.URL(), d.adminKey)
+		if err != nil {
 			return err
 		}
 		defer d.api.Close()

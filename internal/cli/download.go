@@ -23,13 +23,15 @@ type destination struct {
 
 // newDestination finds a mistake in the path before a job is spent on it.
 func newDestination(path string, outputs int) (d destination, err error) {
-	if d.path = path; path == standardStream && outputs > 1 {
+	d.path = path
+	if path == standardStream && outputs > 1 {
 		return d, errors.New("--output: standard output takes one job's output; name a folder")
 	} else if path == "" || path == standardStream {
 		return d, nil
 	}
 	info, err := os.Stat(path)
-	if d.folder = outputs > 1 || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir(); d.folder {
+	d.folder = outputs > 1 || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir()
+	if d.folder {
 		if err := os.MkdirAll(path, 0o777); err != nil {
 			return d, fmt.Errorf("--output: %s cannot be the folder for the outputs (%w); name another", path, errors.Unwrap(err))
 		}
@@ -52,7 +54,8 @@ func (d destination) download(ctx context.Context, r *remote, job string) (path 
 	case d.folder:
 		path, err = saveInto(d.path, cmp.Or(safeName(output.Name), job), output)
 	default:
-		path, err = d.path, replace(d.path, output)
+		path = d.path
+		err = replace(d.path, output)
 	}
 	if err != nil {
 		return "", fmt.Errorf(`the output was not saved (%w); fetch it again with "ringback jobs output %s"`, err, job)
@@ -72,7 +75,8 @@ func safeName(name string) string {
 // saveInto overwrites nothing: two outputs may share a name, with each other or with an input.
 func saveInto(folder, name string, content io.Reader) (string, error) {
 	extension := filename.Extension(name)
-	for n, path := 2, filepath.Join(folder, name); ; n++ {
+	path := filepath.Join(folder, name)
+	for n := 2; ; n++ {
 		if err := create(path, content); !errors.Is(err, fs.ErrExist) {
 			return path, err
 		}

@@ -33,7 +33,8 @@ func explain(ctx context.Context, parsed *kong.Context, err error) error {
 	if !ok {
 		return err
 	}
-	switch flag := strings.ReplaceAll(p.Field, "_", "-"); {
+	flag := strings.ReplaceAll(p.Field, "_", "-")
+	switch {
 	case p.Status == http.StatusUnauthorized && has("key"):
 		return errors.New("the server does not accept the key, which may be mistyped, expired or revoked; check --key or RINGBACK_KEY")
 	case p.Status == http.StatusForbidden && strings.Contains(p.Detail, " key"):

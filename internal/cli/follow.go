@@ -39,7 +39,8 @@ func newFollower(r *remote, output string, total int) (*follower, error) {
 // follow returns an error only for what would keep the other jobs from being followed too.
 func (f *follower) follow(ctx context.Context, label string, job wire.Job) (err error) {
 	label = cmp.Or(label, job.ID)
-	if job, err = f.await(ctx, label, job); err != nil {
+	job, err = f.await(ctx, label, job)
+	if err != nil {
 		return cmp.Or(f.report(label, job, ""), err) // so that the user has its id
 	}
 	var saved string
@@ -60,14 +61,17 @@ func (f *follower) await(ctx context.Context, label string, job wire.Job) (wire.
 			status := client.Status(err)
 			switch {
 			case err == nil:
-				if job, awaySince = now, (time.Time{}); !job.Status.Final() && stateOf(job) != shown {
+				job = now
+				awaySince = time.Time{}
+				if !job.Status.Final() && stateOf(job) != shown {
 					shown = stateOf(job)
 					f.progress(label, job)
 				}
 			case ctx.Err() != nil, status != 0 && (status < http.StatusBadGateway || status > http.StatusGatewayTimeout):
 				return job, err
 			case awaySince.IsZero():
-				awaySince, shown = time.Now(), ""
+				awaySince = time.Now()
+				shown = ""
 				f.status.Progress(label, "the server is away; waiting for it", 0)
 			case time.Since(awaySince) > restartPatience:
 				return job, err
@@ -141,7 +145,8 @@ func (f *follower) fail(label string, reason error) {
 		reason = fmt.Errorf("%s: %w", label, reason)
 	}
 	f.mu.Lock()
-	f.failed, f.failure = f.failed+1, reason
+	f.failed++
+	f.failure = reason
 	f.mu.Unlock()
 	if f.total > 1 {
 		f.note("%v", reason)

@@ -33,7 +33,10 @@ func (c console) readText(path string) (text []byte, err error) {
 func (c console) readJSON(what, argument string) (text []byte, err error) {
 	if path, isFile := strings.CutPrefix(argument, "@"); !isFile && path != standardStream {
 		text = []byte(argument)
-	} else if text, err = c.readText(path); err != nil {
+	} else {
+		text, err = c.readText(path)
+	}
+	if err != nil {
 		return nil, err
 	}
 	text = bytes.TrimSpace(text)

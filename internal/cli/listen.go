@@ -121,7 +121,9 @@ func secretsOf(ctx context.Context, r *remote, account string) ([]string, error)
 // reporter ignores a failed write: a closed pipe ends the process by its signal.
 func (c *listenCmd) reporter(con console) func(listen.Outcome) {
 	return func(o listen.Outcome) {
-		o.Body, o.Path, o.Detail = strings.ToValidUTF8(o.Body, "\ufffd"), strings.ToValidUTF8(o.Path, "\ufffd"), strings.ToValidUTF8(o.Detail, "\ufffd")
+		o.Body = strings.ToValidUTF8(o.Body, "\ufffd")
+		o.Path = strings.ToValidUTF8(o.Path, "\ufffd")
+		o.Detail = strings.ToValidUTF8(o.Detail, "\ufffd")
 		if c.JSON {
 			_ = terminal.WriteJSON(con.out, o)
 			return

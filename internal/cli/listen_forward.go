@@ -34,14 +34,16 @@ func (c *listenCmd) forward(ctx context.Context, con console) error {
 	}
 	forwarder := &listen.Forwarder{URL: c.Forward, Attempts: int(c.Attempts), Report: c.reporter(con)}
 	feed := &listen.Feed{API: r.Client, Note: func(text string) { con.note("%s", text) }}
-	if feed.Account, forwarder.Contract, err = c.account(ctx, r); err != nil {
+	feed.Account, forwarder.Contract, err = c.account(ctx, r)
+	if err != nil {
 		return err
 	}
 	signer, err := c.chooseSignature(ctx, r, feed.Account, forwarder)
 	if err != nil {
 		return err
 	}
-	if feed.File, err = c.stateFile(r.URL(), feed.Account); err != nil {
+	feed.File, err = c.stateFile(r.URL(), feed.Account)
+	if err != nil {
 		return err
 	}
 	resumed, err := feed.Seek(ctx, wire.Time(c.Since))
@@ -64,14 +66,17 @@ func (c *listenCmd) chooseSignature(ctx context.Context, r *remote, account stri
 		}
 		f.Contract = found[0]
 	}
-	secret, signer := wire.Secret{Secret: strings.TrimSpace(c.Secret)}, "your secret"
+	secret := wire.Secret{Secret: strings.TrimSpace(c.Secret)}
+	signer = "your secret"
 	if c.Secret == "" {
-		if secret, err = r.AccountSecret(ctx, account); err != nil {
+		secret, err = r.AccountSecret(ctx, account)
+		if err != nil {
 			return "", err
 		}
 		signer = `the secret that "ringback accounts secret ` + account + `" prints`
 	}
-	if f.Key, err = f.Contract.Key(secret.Secret); err != nil {
+	f.Key, err = f.Contract.Key(secret.Secret)
+	if err != nil {
 		return "", fmt.Errorf("--secret: %w", err)
 	}
 	return signer, nil

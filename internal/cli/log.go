@@ -23,7 +23,8 @@ func (f logFlags) logger(w io.Writer) *slog.Logger {
 type logFormat string
 
 func (f *logFormat) UnmarshalText(text []byte) error {
-	if *f = logFormat(text); *f != "text" && *f != "json" {
+	*f = logFormat(text)
+	if *f != "text" && *f != "json" {
 		return fmt.Errorf("%q is neither text nor json", text)
 	}
 	return nil

@@ -47,7 +47,8 @@ func applySettings(parsed *kong.Context) (settings, error) {
 			s.sources[step.Flag.Name] = fromFlag
 		}
 	}
-	flags, path := map[string]*kong.Flag{}, ""
+	flags := map[string]*kong.Flag{}
+	path := ""
 	for _, flag := range settingsOf(parsed.Selected()) {
 		flags[flag.Name] = flag
 		if err := s.setFromVariable(flag); err != nil {
@@ -69,7 +70,8 @@ func applySettings(parsed *kong.Context) (settings, error) {
 	s.file = file.Settings
 	known := fileKeys(newParser(&commands{}).Model)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings)) {
-		setting, flag := file.Settings[name], flags[name]
+		setting := file.Settings[name]
+		flag := flags[name]
 		switch {
 		case !known[name]:
 			return s, fmt.Errorf("%s: unknown key %s; the keys are the flags of %s --help", path, setting.Key, parsed.Selected().FullPath())

@@ -43,7 +43,8 @@ func (c *submitCmd) Run(ctx context.Context, r *remote) (err error) {
 	c.Wait = c.Wait || c.Output != ""
 	job := wire.NewJob{Account: c.Account, Queue: c.Queue, FileName: c.Name, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret, WebhookEvents: c.WebhookEvents}
 	if c.Input != "" {
-		if job.Input, err = r.readJSON("--input", c.Input); err != nil {
+		job.Input, err = r.readJSON("--input", c.Input)
+		if err != nil {
 			return err
 		}
 	} else if len(c.Files) == 0 {
@@ -66,7 +67,8 @@ func (c *submitCmd) Run(ctx context.Context, r *remote) (err error) {
 
 	// Uploads do not wait for jobs to end, so that every job has its place in the queue early.
 	all, ctx := errgroup.WithContext(ctx)
-	accepted, workers := make(chan submitted, len(uploads)), min(int(c.Parallel), len(uploads))
+	accepted := make(chan submitted, len(uploads))
+	workers := min(int(c.Parallel), len(uploads))
 	all.Go(func() error {
 		defer close(accepted)
 		defer f.status.EndUpload()
@@ -92,11 +94,16 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 	uploaders, going := errgroup.WithContext(ctx)
 	for range min(int(c.Parallel), len(uploads)) {
 		uploaders.Go(func() error {
-			for i := next.Add(1) - 1; i < int64(len(uploads)) && going.Err() == nil; i = next.Add(1) - 1 {
+			for {
+				i := next.Add(1) - 1
+				if i >= int64(len(uploads)) || going.Err() != nil {
+					break
+				}
 				u := uploads[i]
 				made, err := c.upload(ctx, f, job, u)
 				refusal, _ := errors.AsType[*wire.Problem](err)
-				switch _, unreadable := errors.AsType[*fs.PathError](err); {
+				_, unreadable := errors.AsType[*fs.PathError](err)
+				switch {
 				case unreadable:
 					f.fail("", fileError(err))
 				case refusal != nil && (refusal.Status == http.StatusRequestEntityTooLarge || strings.HasPrefix(refusal.Field, "file")):
@@ -123,7 +130,8 @@ func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u 
 	if c.IdempotencyKey != "" { // each file needs a key of its own
 		options = append(options, client.IdempotencyKey(fmt.Sprintf("%x", sha256.Sum256([]byte(c.IdempotencyKey+"\x00"+u.label)))))
 	}
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	pause := 50 * time.Millisecond
+	for {
 		made, err := u.send(ctx, f, job, options)
 		if !c.Wait || u.size < 0 || client.Status(err) != http.StatusTooManyRequests {
 			return made, err
@@ -132,5 +140,6 @@ func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u 
 		if wait.For(ctx, pause) != nil {
 			return made, ctx.Err()
 		}
+		pause = min(2*pause, 2*time.Second)
 	}
 }

@@ -42,11 +42,13 @@ func findUploads(arguments []string) (uploads []upload, size int64, err error) {
 			if info.IsDir() {
 				return nil, 0, fmt.Errorf("%s is a folder; name its files, as in %s", argument, filepath.Join(argument, "*"))
 			}
-			if u.size = info.Size(); !info.Mode().IsRegular() {
+			u.size = info.Size()
+			if !info.Mode().IsRegular() {
 				u.size = -1
 			}
 		}
-		if uploads = append(uploads, u); size < 0 || u.size < 0 {
+		uploads = append(uploads, u)
+		if size < 0 || u.size < 0 {
 			size = -1
 		} else {
 			size += u.size
@@ -67,9 +69,11 @@ func (u upload) send(ctx context.Context, f *follower, job wire.NewJob, options 
 			return made, err
 		}
 		defer file.Close()
-		content.Reader, job.FileName = file, cmp.Or(job.FileName, strings.ToValidUTF8(filepath.Base(u.label), "_"))
+		content.Reader = file
+		job.FileName = cmp.Or(job.FileName, strings.ToValidUTF8(filepath.Base(u.label), "_"))
 	}
-	if made, err = f.SubmitFile(ctx, job, content, options...); err != nil {
+	made, err = f.SubmitFile(ctx, job, content, options...)
+	if err != nil {
 		content.takeBack()
 	}
 	return made, err

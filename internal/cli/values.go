@@ -42,7 +42,8 @@ type count int32
 
 func (c *count) UnmarshalText(text []byte) error {
 	n, err := strconv.ParseInt(string(text), 10, 31)
-	if *c = count(n); err != nil || n < 1 {
+	*c = count(n)
+	if err != nil || n < 1 {
 		return fmt.Errorf("%q is not a whole number from 1", text)
 	}
 	return nil
@@ -81,11 +82,13 @@ func (f spanFlags) span() wire.Span {
 type ceiling wire.Field[*int64]
 
 func (c *ceiling) UnmarshalText(text []byte) error {
-	if c.Given = true; string(text) == "none" {
+	c.Given = true
+	if string(text) == "none" {
 		return nil
 	}
 	n, err := strconv.ParseInt(string(text), 10, 64)
-	if c.Value = &n; err != nil {
+	c.Value = &n
+	if err != nil {
 		return fmt.Errorf("%q is neither a whole number nor none", text)
 	}
 	return nil
@@ -109,12 +112,14 @@ func (c *sizeCeiling) UnmarshalText(text []byte) error {
 type quota wire.Field[*wire.Quota]
 
 func (q *quota) UnmarshalText(text []byte) error {
-	if q.Given = true; string(text) == "none" {
+	q.Given = true
+	if string(text) == "none" {
 		return nil
 	}
 	number, period, _ := strings.Cut(string(text), "/")
 	jobs, err := strconv.ParseInt(number, 10, 64)
-	if q.Value = (&wire.Quota{Jobs: jobs, Period: wire.Period(period)}); err != nil || period == "" {
+	q.Value = &wire.Quota{Jobs: jobs, Period: wire.Period(period)}
+	if err != nil || period == "" {
 		return fmt.Errorf("write %q as 100/day, 1000/month, 50/total or none", text)
 	}
 	return nil

@@ -47,7 +47,8 @@ func (c *verifyCmd) Run(con console) error {
 	body := request.Body
 	for _, sent := range [][]byte{bytes.TrimRight(body, "\r\n"), bytes.ReplaceAll(bytes.TrimRight(body, "\r\n"), []byte("\r\n"), []byte("\n"))} {
 		if !claim.SignedBy(c.Secret, body) && claim.SignedBy(c.Secret, sent) {
-			body, saved = sent, ", apart from line ends that the file has and the signed body had not"
+			body = sent
+			saved = ", apart from line ends that the file has and the signed body had not"
 		}
 	}
 	if err := claim.Check(c.Secret, body); err != nil {

@@ -106,7 +106,8 @@ func (s *scope) appendContainer(dst []byte, e *element) []byte {
 			dst = append(dst, ',')
 		}
 		dst = append(dst, e.children[i].prefix...)
-		if dst, ok = s.appendElement(dst, &e.children[i]); !ok {
+		dst, ok = s.appendElement(dst, &e.children[i])
+		if !ok {
 			dst = dst[:start]
 		}
 	}
@@ -118,7 +119,8 @@ func (c *Contract) compileBody(s *spec) (err error) {
 		return errors.New(`body: is missing; add a [body] table, or extends = "standard"`)
 	}
 	p := templateParser{s, inBody, &c.bodyPaths}
-	if c.body, err = p.element("body", s.Body); err != nil {
+	c.body, err = p.element("body", s.Body)
+	if err != nil {
 		return err
 	}
 	for _, m := range s.BodyFor.members {
@@ -145,15 +147,18 @@ func (p templateParser) element(key string, n *node) (element, error) {
 	}
 	e := element{shape: shapeContainer, brackets: brackets(n.kind)}
 	for i, m := range n.members {
-		name, prefix := m.key, string(appendQuoted(nil, m.key))+":"
+		name := m.key
+		prefix := string(appendQuoted(nil, m.key)) + ":"
 		if n.kind == kindList {
-			name, prefix = strconv.Itoa(i), ""
+			name = strconv.Itoa(i)
+			prefix = ""
 		}
 		child, err := p.element(join(key, name), m.value)
 		if err != nil {
 			return e, err
 		}
-		child.key, child.prefix = m.key, prefix
+		child.key = m.key
+		child.prefix = prefix
 		e.children = append(e.children, child)
 	}
 	return e, nil

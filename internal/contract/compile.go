@@ -37,10 +37,12 @@ func Compile(source []byte) (*Contract, error) {
 		id:                max(int64(binary.BigEndian.Uint64(sum[:])>>1), 1),
 		secretForm:        s.Secret.Form,
 	}
-	if c.Retry, err = compileRetry(s.Retry); err != nil {
+	c.Retry, err = compileRetry(s.Retry)
+	if err != nil {
 		return nil, err
 	}
-	if c.events, err = compileEvents(&s.Events); err != nil {
+	c.events, err = compileEvents(&s.Events)
+	if err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(c.compileBody(s), c.compileSignatures(s), c.compileHeaders(s)); err != nil {

@@ -34,9 +34,11 @@ func compileEvents(table *node) (events, error) {
 		if strings.Contains(r.pattern, "*") {
 			return nil, fmt.Errorf(`%s: a star may only end a pattern, as in "invoice.*"`, join("events", m.key))
 		}
-		switch v := m.value; {
+		v := m.value
+		switch {
 		case v.kind == kindText && v.text != "":
-			r.sent, r.name = true, v.text
+			r.sent = true
+			r.name = v.text
 		case v.kind == kindBool:
 			r.sent = v.text == "true"
 		default:

@@ -51,7 +51,8 @@ func LoadFile(path string) (*Contract, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, withoutPath(err))
 		}
-		if name = l.files[name].extends; name == "" || l.files[name] != nil {
+		name = l.files[name].extends
+		if name == "" || l.files[name] != nil {
 			break
 		}
 		path = FileIn(filepath.Dir(path), name)
@@ -67,20 +68,25 @@ func LoadFile(path string) (*Contract, error) {
 func (f *file) mistake(err error) error {
 	var parser unstable.Parser
 	var table, nearest, line string
-	for parser.Reset(f.text); parser.NextExpression(); {
-		e, path := parser.Expression(), table
+	parser.Reset(f.text)
+	for parser.NextExpression() {
+		e := parser.Expression()
+		path := table
 		if e.Kind != unstable.KeyValue {
 			path = ""
 		}
 		var offset uint32
-		for keys := e.Key(); keys.Next(); {
-			path, offset = join(path, string(keys.Node().Data)), keys.Node().Raw.Offset
+		keys := e.Key()
+		for keys.Next() {
+			path = join(path, string(keys.Node().Data))
+			offset = keys.Node().Raw.Offset
 		}
 		if e.Kind != unstable.KeyValue {
 			table = path
 		}
 		if len(path) > len(nearest) && (strings.HasPrefix(err.Error(), path+":") || strings.HasPrefix(err.Error(), path+".")) {
-			nearest, line = path, fmt.Sprintf(" (line %d)", 1+bytes.Count(f.text[:offset], []byte("\n")))
+			nearest = path
+			line = fmt.Sprintf(" (line %d)", 1+bytes.Count(f.text[:offset], []byte("\n")))
 		}
 	}
 	return fmt.Errorf("%s: %w%s", f.path, err, line)

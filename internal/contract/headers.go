@@ -26,25 +26,32 @@ type header struct {
 func (c *Contract) AppendHeaders(dst []egress.Header, m *Message, body []byte, a Attempt) []egress.Header {
 	s := c.newScope(m, c.headerPaths)
 	defer s.release()
-	s.body, s.attemptNumber, s.attemptTime = body, a.Number, a.Time
+	s.body = body
+	s.attemptNumber = a.Number
+	s.attemptTime = a.Time
 	s.sign(a.Keys)
 
 	first := len(dst)
-	s.text, s.ends = s.text[:0], s.ends[:0]
+	s.text = s.text[:0]
+	s.ends = s.ends[:0]
 	for _, h := range c.headers {
 		var ok bool
 		start := len(s.text)
-		if s.text, ok = s.appendText(s.text, h.value); !ok {
+		s.text, ok = s.appendText(s.text, h.value)
+		if !ok {
 			s.text = s.text[:start]
 			continue
 		}
 		s.text = makeLegal(s.text, start)
-		dst, s.ends = append(dst, egress.Header{Name: h.name}), append(s.ends, len(s.text))
+		dst = append(dst, egress.Header{Name: h.name})
+		s.ends = append(s.ends, len(s.text))
 	}
 	// The values share one string, the only allocation.
-	values, start := string(s.text), 0
+	values := string(s.text)
+	start := 0
 	for i, end := range s.ends {
-		dst[first+i].Value, start = values[start:end], end
+		dst[first+i].Value = values[start:end]
+		start = end
 	}
 	return dst
 }

@@ -47,7 +47,8 @@ func NewSigningKey() string { return webhook.NewSigningKey() }
 // Key parses a secret, exactly as given, into the form that this contract
 // signs with. An error never repeats the secret.
 func (c *Contract) Key(secret string) (*Key, error) {
-	switch isSigningKey := strings.HasPrefix(secret, webhook.SigningKeyPrefix); {
+	isSigningKey := strings.HasPrefix(secret, webhook.SigningKeyPrefix)
+	switch {
 	case isSigningKey && c.allowsEd25519():
 		private, err := webhook.ParseSigningKey(secret)
 		if err != nil {

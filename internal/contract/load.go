@@ -173,7 +173,8 @@ func (l *loader) resolve(name string) error {
 	}
 	f.visited = true
 
-	base, lineage := l.defaults, []string{name}
+	base := l.defaults
+	lineage := []string{name}
 	if f.extends != "" {
 		parent := l.files[f.extends]
 		if parent == nil {
@@ -187,7 +188,8 @@ func (l *loader) resolve(name string) error {
 	}
 	for _, key := range f.drop {
 		var ok bool
-		if base, ok = base.without(key); !ok {
+		base, ok = base.without(key)
+		if !ok {
 			return f.mistake(fmt.Errorf("drop: the contract inherits no key %q", key))
 		}
 	}
@@ -195,7 +197,8 @@ func (l *loader) resolve(name string) error {
 	f.resolved = overlay(overlay(l.defaults, base), f.own)
 
 	var err error
-	if f.contract, err = Compile(source(lineage, f.resolved)); err != nil {
+	f.contract, err = Compile(source(lineage, f.resolved))
+	if err != nil {
 		return f.mistake(err)
 	}
 	return nil

@@ -67,7 +67,8 @@ func (n *node) without(path string) (*node, bool) {
 			return out, true
 		}
 		if rest, ok := strings.CutPrefix(path, m.key+"."); ok {
-			if out.members[i].value, ok = m.value.without(rest); ok {
+			out.members[i].value, ok = m.value.without(rest)
+			if ok {
 				return out, true
 			}
 		}
@@ -118,11 +119,14 @@ func (n *node) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	switch token.Kind() {
 	case '"':
-		n.kind, n.text = kindText, token.String()
+		n.kind = kindText
+		n.text = token.String()
 	case '0':
-		n.kind, n.text = kindNumber, token.String()
+		n.kind = kindNumber
+		n.text = token.String()
 	case 't', 'f':
-		n.kind, n.text = kindBool, token.String()
+		n.kind = kindBool
+		n.text = token.String()
 	case '[':
 		n.kind = kindList
 		return n.readMembers(dec, ']')

@@ -75,7 +75,8 @@ func (f *finder) findChildren(p paths, wanted []int, container []byte) {
 	if err != nil || !isObject && open.Kind() != '[' {
 		return
 	}
-	for position, left := 0, len(wanted); left > 0; position++ {
+	left := len(wanted)
+	for position := 0; left > 0; position++ {
 		if next := f.decoder.PeekKind(); next == '}' || next == ']' {
 			return
 		}

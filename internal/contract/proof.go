@@ -77,7 +77,8 @@ type wanted struct {
 func (c *Contract) proofOf(index int) (*Proof, error) {
 	sig := c.signatures[index]
 	p := &Proof{Hash: sig.hash, Encoding: sig.encoding, Prefix: sig.prefix, Separator: sig.separator, DecodesSecret: c.secretForm == formWhsec}
-	if p.Ed25519 = c.allowsEd25519(); p.Ed25519 {
+	p.Ed25519 = c.allowsEd25519()
+	if p.Ed25519 {
 		p.Ed25519Prefix = *sig.ed25519Prefix
 	}
 	values := []wanted{{name: ValueSignature, ref: part{origin: fromSignature, index: index}}}
@@ -86,7 +87,8 @@ func (c *Contract) proofOf(index int) (*Proof, error) {
 		if ref.origin != fromLiteral && ref.origin != fromBody {
 			i := slices.IndexFunc(values, func(w wanted) bool { return w.ref.equal(ref) })
 			if i < 0 {
-				i, values = len(values), append(values, wanted{name: p.name(ref, len(values)), ref: ref})
+				i = len(values)
+				values = append(values, wanted{name: p.name(ref, len(values)), ref: ref})
 			}
 			piece.Value = values[i].name
 		}

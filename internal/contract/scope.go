@@ -31,13 +31,15 @@ var scopes = sync.Pool{New: func() any { return new(scope) }}
 
 func (c *Contract) newScope(m *Message, p paths) *scope {
 	s := scopes.Get().(*scope)
-	s.contract, s.message = c, *m
+	s.contract = c
+	s.message = *m
 	s.data.find(p, m.Data)
 	return s
 }
 
 func (s *scope) release() {
-	s.message, s.body = Message{}, nil
+	s.message = Message{}
+	s.body = nil
 	clear(s.data.found)
 	scopes.Put(s)
 }
@@ -49,7 +51,8 @@ func (s *scope) appendText(dst []byte, t template) (_ []byte, complete bool) {
 	for i := range t {
 		var ok bool
 		start := len(dst)
-		if dst, ok = s.appendPart(dst, &t[i]); !ok {
+		dst, ok = s.appendPart(dst, &t[i])
+		if !ok {
 			complete = false
 			continue
 		}
@@ -65,7 +68,8 @@ func (s *scope) appendText(dst []byte, t template) (_ []byte, complete bool) {
 
 func (s *scope) appendPart(dst []byte, p *part) ([]byte, bool) {
 	var text string
-	switch m := &s.message; p.origin {
+	m := &s.message
+	switch p.origin {
 	case fromData:
 		return appendData(dst, s.data.found[p.index], p.format)
 	case fromSignature:

@@ -71,12 +71,14 @@ func (s *scope) appendSignature(dst []byte, sig *signature, keys []*Key) []byte 
 func (c *Contract) compileSignatures(s *spec) error {
 	p := templateParser{s, inSigned, &c.headerPaths}
 	for _, name := range sortedKeys(s.Signatures) {
-		key, given := join("signatures", name), s.Signatures[name]
+		key := join("signatures", name)
+		given := s.Signatures[name]
 		signed, err := p.parse(key+".signed", given.Signed)
-		if err = cmp.Or(err,
+		err = cmp.Or(err,
 			choose(key+".algorithm", given.Algorithm, sortedKeys(algorithms)...),
 			choose(key+".encoding", given.Encoding, sortedKeys(encodings)...),
-		); err != nil {
+		)
+		if err != nil {
 			return err
 		}
 		if !signed.uses(fromBody, 0) {

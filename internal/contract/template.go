@@ -97,7 +97,8 @@ func (p templateParser) parse(key, text string) (template, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
-		t, text = append(t, next), rest
+		t = append(t, next)
+		text = rest
 	}
 	return t, nil
 }
@@ -117,7 +118,8 @@ func (p templateParser) next(text string) (next part, rest string, err error) {
 		return next, "", errors.New("a { is not closed; write {{ for the character itself")
 	}
 	name, modifier, modified := strings.Cut(inner, "|")
-	if next, err = p.reference(strings.TrimSpace(name)); err == nil && modified {
+	next, err = p.reference(strings.TrimSpace(name))
+	if err == nil && modified {
 		err = p.modify(&next, strings.TrimSpace(modifier))
 	}
 	if err != nil {
@@ -129,7 +131,8 @@ func (p templateParser) next(text string) (next part, rest string, err error) {
 
 func (p templateParser) reference(name string) (part, error) {
 	ref := part{origin: origins[name]}
-	switch head, tail, _ := strings.Cut(name, "."); {
+	head, tail, _ := strings.Cut(name, ".")
+	switch {
 	case head == "data":
 		keys := strings.Split(name, ".")[1:]
 		if slices.Contains(keys, "") {
@@ -170,7 +173,8 @@ func (p templateParser) modify(ref *part, name string) error {
 		return nil
 	}
 	ref.format = formats[name]
-	switch o := ref.origin; {
+	o := ref.origin
+	switch {
 	case ref.format == asIs:
 		return fmt.Errorf("there is no table [%s], and the formats are %s", join("maps", name), strings.Join(sortedKeys(formats), ", "))
 	case ref.format == asHex && o != fromEventID && o != fromDeliveryID:

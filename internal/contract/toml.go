@@ -28,18 +28,21 @@ func parseTOML(text []byte) (*node, error) {
 	}
 
 	root := new(node)
-	table, path := root, ""
+	table := root
+	path := ""
 	var parser unstable.Parser
 	parser.Reset(text)
 	for parser.NextExpression() {
-		switch e := parser.Expression(); e.Kind {
+		e := parser.Expression()
+		switch e.Kind {
 		case unstable.Table:
 			table, path = root.descend("", e)
 		case unstable.ArrayTable:
 			var list *node
 			list, path = root.descend("", e)
 			table = new(node)
-			list.kind, list.members = kindList, append(list.members, member{value: table})
+			list.kind = kindList
+			list.members = append(list.members, member{value: table})
 		case unstable.KeyValue:
 			if err := table.setKey(path, e); err != nil {
 				return nil, err
@@ -51,7 +54,8 @@ func parseTOML(text []byte) (*node, error) {
 
 // descend returns the node under e's dotted key, made if need be, and its path.
 func (n *node) descend(path string, e *unstable.Node) (*node, string) {
-	for keys := e.Key(); keys.Next(); {
+	keys := e.Key()
+	for keys.Next() {
 		if n.kind == kindList && len(n.members) > 0 {
 			n = n.members[len(n.members)-1].value // [a.b] after [[a]] means the last a
 		}
@@ -59,7 +63,8 @@ func (n *node) descend(path string, e *unstable.Node) (*node, string) {
 		if n.index(key) < 0 {
 			n.members = append(n.members, member{key, new(node)})
 		}
-		n, path = n.members[n.index(key)].value, join(path, key)
+		n = n.members[n.index(key)].value
+		path = join(path, key)
 	}
 	return n, path
 }
@@ -70,26 +75,32 @@ func (n *node) setKey(path string, e *unstable.Node) error {
 }
 
 func (n *node) set(path string, v *unstable.Node) error {
-	switch text := string(v.Data); v.Kind {
+	text := string(v.Data)
+	switch v.Kind {
 	case unstable.String:
-		n.kind, n.text = kindText, text
+		n.kind = kindText
+		n.text = text
 	case unstable.Bool:
-		n.kind, n.text = kindBool, text
+		n.kind = kindBool
+		n.text = text
 	case unstable.Integer:
 		i, err := strconv.ParseInt(text, 0, 64)
 		if err != nil {
 			return fmt.Errorf("%s: %s is not a 64-bit integer", path, text)
 		}
-		n.kind, n.text = kindNumber, strconv.FormatInt(i, 10)
+		n.kind = kindNumber
+		n.text = strconv.FormatInt(i, 10)
 	case unstable.Float:
 		f, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
 			return fmt.Errorf("%s: JSON has no number %s", path, text)
 		}
-		n.kind, n.text = kindNumber, strconv.FormatFloat(f, 'f', -1, 64)
+		n.kind = kindNumber
+		n.text = strconv.FormatFloat(f, 'f', -1, 64)
 	case unstable.Array:
 		n.kind = kindList
-		for items := v.Children(); items.Next(); {
+		items := v.Children()
+		for items.Next() {
 			item := new(node)
 			if err := item.set(path, items.Node()); err != nil {
 				return err
@@ -97,7 +108,8 @@ func (n *node) set(path string, v *unstable.Node) error {
 			n.members = append(n.members, member{value: item})
 		}
 	case unstable.InlineTable:
-		for pairs := v.Children(); pairs.Next(); {
+		pairs := v.Children()
+		for pairs.Next() {
 			if err := n.setKey(path, pairs.Node()); err != nil {
 				return err
 			}

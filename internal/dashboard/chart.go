@@ -48,7 +48,8 @@ func newChart(title string, p stats.Period, values []float64, format func(float6
 		if v != none {
 			s.Text = format(v)
 		}
-		if c.Steps = append(c.Steps, s); i%(p.Steps/6) == 0 {
+		c.Steps = append(c.Steps, s)
+		if i%(p.Steps/6) == 0 {
 			c.Ticks = append(c.Ticks, s.At)
 		}
 	}
@@ -77,7 +78,8 @@ func bars(from, to []float64, top float64) string {
 func line(values []float64, top float64) string {
 	var path strings.Builder
 	for i, v := range values {
-		switch y := 100 - 100*v/top; {
+		y := 100 - 100*v/top
+		switch {
 		case v == none:
 		case i == 0 || values[i-1] == none:
 			fmt.Fprintf(&path, "M%d.5 %.1f", i, y)

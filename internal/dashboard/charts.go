@@ -60,14 +60,17 @@ func ofAttempts(t stats.Traffic, figure func(stats.Attempts) float64) []float64 
 func failureChart(p stats.Period, t stats.Traffic) chart {
 	rates := ofAttempts(t, func(a stats.Attempts) float64 { return 100 * a.FailureRate() })
 	c, top := newChart("Failures", p, rates, outOf100)
-	c.Summary, c.Shapes = percent(t.FailureRate())+" of attempts", []shape{{"bad", bars(make([]float64, p.Steps), rates, top)}}
+	c.Summary = percent(t.FailureRate()) + " of attempts"
+	c.Shapes = []shape{{"bad", bars(make([]float64, p.Steps), rates, top)}}
 	return c
 }
 
 func latencyChart(p stats.Period, t stats.Traffic) chart {
 	means := ofAttempts(t, func(a stats.Attempts) float64 { return a.Latency().Seconds() * 1000 })
 	c, top := newChart("Latency", p, means, func(v float64) string { return seconds(v / 1000) })
-	if c.Summary, c.Shapes = "no attempts", []shape{{"line", line(means, top)}, {"dots", dots(means, top)}}; t.Count() > 0 {
+	c.Shapes = []shape{{"line", line(means, top)}, {"dots", dots(means, top)}}
+	c.Summary = "no attempts"
+	if t.Count() > 0 {
 		c.Summary = duration(t.Latency()) + " on average"
 	}
 	return c

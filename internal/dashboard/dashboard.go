@@ -127,7 +127,8 @@ func Register(router *httpio.Router, o Options) error {
 			return err
 		}
 	}
-	if d.assets, err = loadAssets(o.Portal); err != nil {
+	d.assets, err = loadAssets(o.Portal)
+	if err != nil {
 		return err
 	}
 	d.templates = d.lazyTemplates()

@@ -26,10 +26,12 @@ func (p deliveryPage) Replayable() bool {
 
 func (d *dashboard) delivery(r *request) (err error) {
 	var page deliveryPage
-	if page.DeliveryDetail, err = d.Deliveries.Get(r.Context(), r.Who, r.ID()); err != nil {
+	page.DeliveryDetail, err = d.Deliveries.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
 		return err
 	}
-	if page.Request, err = d.Deliveries.Request(r.Context(), r.Who, r.ID()); err != nil {
+	page.Request, err = d.Deliveries.Request(r.Context(), r.Who, r.ID())
+	if err != nil {
 		return err
 	}
 	if page.Endpoint != "" {
@@ -40,7 +42,9 @@ func (d *dashboard) delivery(r *request) (err error) {
 		}
 	}
 	slices.Reverse(page.Attempts)
-	page.RawBody, page.Curl, page.Diagnosis = []byte(page.Body), curl(page.Request, page.Body), diagnose(page.Delivery)
+	page.RawBody = []byte(page.Body)
+	page.Curl = curl(page.Request, page.Body)
+	page.Diagnosis = diagnose(page.Delivery)
 	r.live = page.Status == wire.DeliveryPending || page.Status == wire.DeliveryRetrying
 	return show(r, "delivery", page)
 }

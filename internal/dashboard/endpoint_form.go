@@ -34,7 +34,8 @@ func (d *dashboard) showEndpointForm(r *request, e *wire.Endpoint) error {
 	}
 	page := endpointForm{Types: types, Contracts: append(options("", "The account's"), d.contractOptions()...)}
 	if e != nil {
-		if page.ID = e.ID; r.form.problem == nil {
+		page.ID = e.ID
+		if r.form.problem == nil {
 			r.form.fillEndpoint(e, types)
 		}
 	}
@@ -72,7 +73,8 @@ func (f *form) fillEndpoint(e *wire.Endpoint, catalogue []wire.EventType) {
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
 		headers = append(headers, name+": "+e.Headers[name])
 	}
-	o, cert := cmp.Or(e.OAuth2, &wire.OAuth2{}), cmp.Or(e.ClientCertificate, &wire.ClientCertificate{})
+	o := cmp.Or(e.OAuth2, &wire.OAuth2{})
+	cert := cmp.Or(e.ClientCertificate, &wire.ClientCertificate{})
 	for name, value := range map[string]string{
 		"url": e.URL, "description": e.Description, "types": strings.Join(patterns, ", "), "filter": e.Filter,
 		"contract": e.Contract, "headers": strings.Join(headers, "\n"), "client_certificate": cert.Certificate, "client_key": cert.Key,
@@ -111,7 +113,8 @@ func (f *form) headers(field string) map[string]string {
 	for text := range strings.Lines(f.Get(field)) {
 		name, value, ok := strings.Cut(text, ":")
 		name = strings.TrimSpace(name)
-		switch _, twice := headers[name]; {
+		_, twice := headers[name]
+		switch {
 		case twice:
 			f.refuse(field, name+" is given twice")
 		case ok:

@@ -149,7 +149,8 @@ func (f *form) Field(name, label, hint string) field {
 // Select is [form.Field] for a choice. A value that is none of the options is kept as one more.
 func (f *form) Select(name, label, hint string, options []option) field {
 	c := f.Field(name, label, hint)
-	if c.Options = options; c.Value != "" && !slices.ContainsFunc(options, func(o option) bool { return o.Value == c.Value }) {
+	c.Options = options
+	if c.Value != "" && !slices.ContainsFunc(options, func(o option) bool { return o.Value == c.Value }) {
 		c.Options = append(slices.Clip(options), option{c.Value, c.Value})
 	}
 	return c

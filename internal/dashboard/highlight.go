@@ -44,7 +44,8 @@ func highlight(raw []byte) (tokens []token) {
 }
 
 func tooDeep(raw []byte) bool {
-	for d := jsontext.NewDecoder(bytes.NewReader(raw), wire.Options, jsontext.AllowInvalidUTF8(true)); d.StackDepth() <= maxHighlightDepth; {
+	d := jsontext.NewDecoder(bytes.NewReader(raw), wire.Options, jsontext.AllowInvalidUTF8(true))
+	for d.StackDepth() <= maxHighlightDepth {
 		if _, err := d.ReadToken(); err != nil {
 			return false
 		}

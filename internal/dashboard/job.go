@@ -65,13 +65,15 @@ func (d *dashboard) job(r *request) error {
 	r.live = !j.Status.Final()
 	for _, e := range slices.Backward(events.Data) {
 		var m moment
-		if m.EventDetail, err = d.Deliveries.OfEvent(r.Context(), r.Who, e.ID); err != nil {
+		m.EventDetail, err = d.Deliveries.OfEvent(r.Context(), r.Who, e.ID)
+		if err != nil {
 			return err
 		}
 		if err := json.Unmarshal(e.Data, &m.Job, wire.Options); err != nil {
 			return err
 		}
-		page.Timeline, r.live = append(page.Timeline, m), r.live || unfinished(m.Deliveries)
+		page.Timeline = append(page.Timeline, m)
+		r.live = r.live || unfinished(m.Deliveries)
 	}
 	return show(r, "job", page)
 }

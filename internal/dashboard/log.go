@@ -45,12 +45,15 @@ func (f *form) deliveryFilter() wire.DeliveryFilter {
 }
 
 func (d *dashboard) deliveries(r *request) (err error) {
-	filter, id := r.form.deliveryFilter(), r.form.Get("id")
+	filter := r.form.deliveryFilter()
+	id := r.form.Get("id")
 	page := logPage{Filtered: id != "" || filter != wire.DeliveryFilter{}, Replay: replayQuery(&r.form)}
-	if page.filterChoices, err = d.filterChoices(r); err != nil {
+	page.filterChoices, err = d.filterChoices(r)
+	if err != nil {
 		return err
 	}
-	switch q := (wire.DeliveryQuery{DeliveryFilter: filter, Page: r.page()}); {
+	q := wire.DeliveryQuery{DeliveryFilter: filter, Page: r.page()}
+	switch {
 	case r.form.unreadable != nil:
 		err = r.form.unreadable
 	case id == "":
@@ -80,7 +83,8 @@ func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wi
 	for _, kind := range kinds {
 		chosen := *kind
 		*kind = id
-		if list, err = d.Deliveries.List(r.Context(), r.Who, q); err != nil || len(list.Data) > 0 {
+		list, err = d.Deliveries.List(r.Context(), r.Who, q)
+		if err != nil || len(list.Data) > 0 {
 			break
 		}
 		*kind = chosen
@@ -110,7 +114,8 @@ func replayQuery(f *form) string {
 }
 
 func (d *dashboard) filterChoices(r *request) (c filterChoices, err error) {
-	if c.Types, err = d.catalogue(r); err != nil {
+	c.Types, err = d.catalogue(r)
+	if err != nil {
 		return c, err
 	}
 	c.Endpoints = options("", "Any")

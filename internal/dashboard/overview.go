@@ -23,27 +23,34 @@ type overviewPage struct {
 
 func (d *dashboard) overview(r *request) (err error) {
 	var page overviewPage
-	ctx, p := r.Context(), r.period("1h")
-	if page.Backlog, page.Queued, err = d.Stats.Levels(ctx, r.Who, p); err != nil {
+	ctx := r.Context()
+	p := r.period("1h")
+	page.Backlog, page.Queued, err = d.Stats.Levels(ctx, r.Who, p)
+	if err != nil {
 		return err
 	}
-	if page.Traffic, err = d.Stats.Traffic(ctx, r.Who, "", "", p); err != nil {
+	page.Traffic, err = d.Stats.Traffic(ctx, r.Who, "", "", p)
+	if err != nil {
 		return err
 	}
-	if page.Worst, err = d.worst(r, p); err != nil {
+	page.Worst, err = d.worst(r, p)
+	if err != nil {
 		return err
 	}
-	if page.workersPage, err = d.readWorkers(r); err != nil {
+	page.workersPage, err = d.readWorkers(r)
+	if err != nil {
 		return err
 	}
-	if page.Rejected, err = d.Events.CountRejections(ctx, r.Who); err != nil {
+	page.Rejected, err = d.Events.CountRejections(ctx, r.Who)
+	if err != nil {
 		return err
 	}
 	accounts, err := d.Accounts.List(ctx, r.Who, wire.Page{Limit: 1})
 	if err != nil {
 		return err
 	}
-	page.Unused, r.live = len(accounts.Data) == 0, true
+	page.Unused = len(accounts.Data) == 0
+	r.live = true
 	page.Charts = []chart{
 		attemptsChart("Throughput", p, page.Traffic), failureChart(p, page.Traffic),
 		levelChart("Backlog", p, page.Backlog), levelChart("Queue depth", p, page.Queued),
@@ -87,7 +94,8 @@ func (d *dashboard) workers(r *request) error {
 }
 
 func (d *dashboard) readWorkers(r *request) (page workersPage, err error) {
-	if page.Workers, err = d.Stats.Workers(r.Context(), r.Who); err != nil {
+	page.Workers, err = d.Stats.Workers(r.Context(), r.Who)
+	if err != nil {
 		return page, err
 	}
 	live := map[string]int{}

@@ -37,14 +37,16 @@ func (p *replayPage) count(r *request, dryRun func(wire.Span) (wire.Replay, erro
 	}
 	counted, err := dryRun(span)
 	if err == nil {
-		p.Counted, p.Until = &counted, span.Until
+		p.Counted = &counted
+		p.Until = span.Until
 	}
 	return r.form.keepProblem(err)
 }
 
 func (d *dashboard) bulkReplayForm(r *request) (err error) {
 	var page replayPage
-	if page.filterChoices, err = d.filterChoices(r); err != nil {
+	page.filterChoices, err = d.filterChoices(r)
+	if err != nil {
 		return err
 	}
 	err = page.count(r, func(span wire.Span) (wire.Replay, error) {

@@ -46,13 +46,15 @@ func (r *request) postsSignedIn() bool { return r.Method == http.MethodPost && r
 func (r *request) readForm() (err error) {
 	encoded := r.URL.RawQuery
 	if r.Method == http.MethodPost {
-		if encoded, err = r.readBody(); err != nil {
+		encoded, err = r.readBody()
+		if err != nil {
 			return err
 		}
 	}
 	plain, _ := url.QueryUnescape(encoded) // ParseQuery reports the same mistakes
 	plain += r.URL.Path
-	if r.form.values, err = url.ParseQuery(encoded); err != nil || !utf8.ValidString(plain) || strings.ContainsRune(plain, 0) {
+	r.form.values, err = url.ParseQuery(encoded)
+	if err != nil || !utf8.ValidString(plain) || strings.ContainsRune(plain, 0) {
 		return problem.Malformed("the address or the form is not text")
 	}
 	return nil
@@ -132,6 +134,7 @@ func unknown(r *request) error {
 func (r *request) showError(err error) error {
 	r.EndTurn()
 	p := r.Problem(err)
-	r.live, r.form.problem = false, nil
+	r.live = false
+	r.form.problem = nil
 	return render(r, p.Status, "error", p)
 }

@@ -27,7 +27,8 @@ type verifiers struct {
 }
 
 func (r *request) verifiers(c *contract.Contract) (v verifiers) {
-	if v.All = verifier.For(c); len(v.All) > 0 {
+	v.All = verifier.For(c)
+	if len(v.All) > 0 {
 		v.Chosen = v.All[max(0, slices.IndexFunc(v.All, func(s verifier.Snippet) bool { return s.Language == r.form.Get("language") }))]
 	}
 	return v

@@ -16,7 +16,8 @@ func (d *dashboard) signedIn(serve handler) handler {
 	return func(r *request) (err error) {
 		cookie, missing := r.Cookie(cookieName)
 		if missing == nil {
-			if r.in, err = d.Accounts.Resume(r.Context(), cookie.Value); err == nil {
+			r.in, err = d.Accounts.Resume(r.Context(), cookie.Value)
+			if err == nil {
 				r.Who = r.in.Caller
 				return r.serveSignedIn(serve)
 			} else if !problem.Is(err, http.StatusUnauthorized) {
@@ -104,7 +105,8 @@ func (r *request) setCookie(token string, maxAge int) {
 	}
 	// In another site's frame a browser keeps only a cookie that is set apart for that site.
 	if c.Secure && len(r.d.Portal.FrameOrigin) > 0 && r.Header.Get("Sec-Fetch-Dest") == "iframe" {
-		c.SameSite, c.Partitioned = http.SameSiteNoneMode, true
+		c.SameSite = http.SameSiteNoneMode
+		c.Partitioned = true
 	}
 	http.SetCookie(r.W, c)
 }

@@ -36,7 +36,8 @@ func (s *Service) queue(ctx context.Context, tx *store.Tx, items []missed) (lane
 	kept, keptErr := tx.Read.KeptEvents(ctx, fresh)
 	lanes = map[store.LaneID]string{}
 	for _, m := range items {
-		switch d := stored[m.Position]; {
+		d := stored[m.Position]
+		switch {
 		case d == nil && m.fresh != nil && slices.Contains(kept, m.Seq):
 			tx.AddDelivery(m.fresh)
 			s.countOpened(tx)

@@ -56,7 +56,8 @@ func (c *Client) resolve(ctx context.Context, t target) ([]netip.AddrPort, error
 	if !t.addr.IsValid() {
 		var err error
 		lookUp := func() ([]netip.Addr, error) { return c.resolver.LookupNetIP(ctx, "ip", t.host) }
-		if found, err = outlastShortage(ctx, lookUp); err != nil || len(found) == 0 {
+		found, err = outlastShortage(ctx, lookUp)
+		if err != nil || len(found) == 0 {
 			return nil, lookupFailure(t.host, err)
 		}
 	}
@@ -88,13 +89,15 @@ func (c *Client) connectToAny(ctx context.Context, addrs []netip.AddrPort) (net.
 		conn net.Conn
 		err  error
 	}
-	results, done := make(chan result), make(chan struct{})
+	results := make(chan result)
+	done := make(chan struct{})
 	defer close(done)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	var first error
-	for started, failed := 0, 0; failed < len(addrs); {
+	var started, failed int
+	for failed < len(addrs) {
 		var next <-chan time.Time
 		if started < len(addrs) {
 			go func(addr netip.AddrPort) {

@@ -49,7 +49,8 @@ func withShortHead(r *bufio.Reader) *bufio.Reader {
 		if err != nil {
 			break // the connection keeps the error, and the parser meets it next
 		}
-		isStatus, isEnd := len(head) == 0, len(bytes.TrimSpace(line)) == 0
+		isStatus := len(head) == 0
+		isEnd := len(bytes.TrimSpace(line)) == 0
 		if isStatus || isEnd || isUsed(line) && len(head) < maxUsedHeadBytes {
 			head = append(head, line...)
 		}

@@ -57,7 +57,8 @@ func (p *pool) add(c *conn) (surplus *conn) {
 	if p.closed {
 		return c
 	}
-	c.idleSince, c.place = time.Now(), p.byAge.PushBack(c)
+	c.idleSince = time.Now()
+	c.place = p.byAge.PushBack(c)
 	p.byRoute[c.route] = append(p.byRoute[c.route], c)
 	if p.sweeper == nil {
 		p.sweeper = time.AfterFunc(idleTimeout, p.sweep)

@@ -157,7 +157,8 @@ func (c *Client) appendHead(b []byte, r *Request) []byte {
 	b = strconv.AppendInt(b, int64(len(r.Body)), 10)
 	b = append(b, "\r\n"...)
 
-	userAgent, authorization := c.userAgent, r.URL.authorization
+	userAgent := c.userAgent
+	authorization := r.URL.authorization
 	for _, h := range r.Headers {
 		if strings.EqualFold(h.Name, "User-Agent") {
 			userAgent = ""

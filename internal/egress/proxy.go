@@ -14,7 +14,8 @@ import (
 )
 
 func parseProxy(raw string) (*url.URL, error) {
-	if raw = strings.TrimSpace(raw); raw == "" {
+	raw = strings.TrimSpace(raw)
+	if raw == "" {
 		return nil, nil
 	}
 	u, err := url.Parse(raw)

@@ -34,7 +34,8 @@ func parseTarget(u *url.URL, httpsOnly bool) (target, error) {
 	t := target{port: 80}
 	switch u.Scheme {
 	case "https":
-		t.secure, t.port = true, 443
+		t.secure = true
+		t.port = 443
 	case "http":
 		t.httpsOnly = httpsOnly
 	default:
@@ -54,7 +55,8 @@ func parseTarget(u *url.URL, httpsOnly bool) (target, error) {
 		if addr.Zone() != "" {
 			return t, errors.New("the URL's address names a network interface; remove the part from %")
 		}
-		t.addr, t.host = addr, addr.String()
+		t.addr = addr
+		t.host = addr.String()
 		return t, nil
 	}
 	host, err := hostProfile.ToASCII(u.Hostname())

@@ -60,10 +60,12 @@ func checkCertificate(given wire.ClientCertificate, stored *wire.ClientCertifica
 	if len(given.Certificate)+len(given.Key) > maxPEMBytes {
 		return nil, problem.Invalid("client_certificate", "longer than %d bytes", maxPEMBytes)
 	}
-	for block, rest := pem.Decode([]byte(strings.TrimSpace(given.Key))); block != nil; block, rest = pem.Decode(rest) {
+	block, rest := pem.Decode([]byte(strings.TrimSpace(given.Key)))
+	for block != nil {
 		if strings.HasSuffix(block.Type, "PRIVATE KEY") && len(block.Bytes) > maxPrivateKeyBytes {
 			return nil, problem.Invalid("client_certificate", "its key is too large; use an EC key, or RSA of up to 8192 bits")
 		}
+		block, rest = pem.Decode(rest)
 	}
 	if _, err := egress.NewIdentity(given.Certificate, given.Key); err != nil {
 		return nil, problem.Invalid("client_certificate", "%v", err)
@@ -128,10 +130,12 @@ func checkHeaders(headers map[string]string, c *contract.Contract) error {
 	if len(headers) > maxHeaders {
 		return problem.Invalid("headers", "more than %d", maxHeaders)
 	}
-	size, seen := 0, map[string]bool{}
+	size := 0
+	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		value := headers[name]
-		switch err := egress.CheckHeader(name, value); {
+		err := egress.CheckHeader(name, value)
+		switch {
 		case err != nil:
 			return problem.Invalid("headers", "%v", err)
 		case c.SetsHeader(name):

@@ -61,7 +61,8 @@ func (r *Route) inherit(earlier *Route) {
 	if earlier == nil {
 		return
 	}
-	now, before := r.Settings.Limiter, earlier.Settings.Limiter
+	now := r.Settings.Limiter
+	before := earlier.Settings.Limiter
 	if now != nil && before != nil && now.Limit() == before.Limit() {
 		r.Settings.Limiter = before
 	}

@@ -39,7 +39,8 @@ func (set *settings) apply(c wire.EndpointChange) {
 	c.Paused.Apply(&set.Paused)
 	c.Filter.Apply(&set.Filter)
 	c.Contract.Apply(&set.Contract)
-	set.Filter, set.Contract = strings.TrimSpace(set.Filter), strings.TrimSpace(set.Contract)
+	set.Filter = strings.TrimSpace(set.Filter)
+	set.Contract = strings.TrimSpace(set.Contract)
 	if c.Types.Given {
 		set.Types = nil
 		for _, p := range c.Types.Value {

@@ -43,7 +43,8 @@ func (s *Service) viewWithSecret(r *Record) (wire.Endpoint, error) {
 	}
 	secrets, err := s.signingSecrets(r)
 	shown := secrets.View(r.Contract, s.Store.Now())
-	v.Secret, v.PublicKey = shown.Secret, shown.PublicKey
+	v.Secret = shown.Secret
+	v.PublicKey = shown.PublicKey
 	return v, err
 }
 

@@ -36,7 +36,8 @@ var operator = account.Caller{Role: wire.RoleAdmin}
 // Ingest makes each message an event or else a rejection, in order and in one commit.
 // take, if not nil, runs first in that commit under the task "ingest", and says whether to go on.
 func (s *Service) Ingest(ctx context.Context, messages []Message, take func(*store.Tx) (bool, error)) error {
-	all, refusals := make([]*publication, len(messages)), make([]error, len(messages))
+	all := make([]*publication, len(messages))
+	refusals := make([]error, len(messages))
 	scope := store.Task("ingest")
 	for i, m := range messages {
 		all[i] = new(publication)

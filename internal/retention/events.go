@@ -44,7 +44,8 @@ func (s *eventSweep) step(ctx context.Context) (more bool, err error) {
 		s.after = page.Rows[len(page.Rows)-1].Seq
 	}
 	if now := s.Store.Now(); !page.More && now >= s.goBackAt {
-		s.after, s.goBackAt = 0, now.Add(min(s.Keep/4, time.Minute))
+		s.after = 0
+		s.goBackAt = now.Add(min(s.Keep/4, time.Minute))
 	}
 	return page.More, nil
 }

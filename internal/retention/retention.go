@@ -80,7 +80,8 @@ func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error 
 		return err
 	}
 	events, err := tx.Read.EventsOf(ctx, id, chunk)
-	if tx.DeleteEvents(events); err != nil || len(events) > 0 {
+	tx.DeleteEvents(events)
+	if err != nil || len(events) > 0 {
 		return err
 	}
 	endpoints, err := tx.EndpointVersions(ctx, id)

@@ -59,7 +59,8 @@ func (cs *connections) add(c *conn) (surplus *conn) {
 		cs.forget(surplus)
 	}
 	cs.open[c] = struct{}{}
-	c.place, c.since = cs.unclaimed.PushBack(c), time.Now()
+	c.place = cs.unclaimed.PushBack(c)
+	c.since = time.Now()
 	return surplus
 }
 
@@ -73,7 +74,8 @@ func (cs *connections) leastNeeded() *conn {
 			return oldest
 		}
 	}
-	counts, greediest := map[string]int{}, ""
+	counts := map[string]int{}
+	greediest := ""
 	first := map[string]*conn{}
 	for c := range cs.open {
 		if c.idle {
@@ -141,6 +143,8 @@ func (cs *connections) unclaim(c *conn, idle bool) {
 		return
 	}
 	cs.unlist(c)
-	c.place, c.account = cs.unclaimed.PushBack(c), ""
-	c.since, c.idle = time.Now(), idle
+	c.place = cs.unclaimed.PushBack(c)
+	c.account = ""
+	c.since = time.Now()
+	c.idle = idle
 }

@@ -104,7 +104,8 @@ func (cs *connections) setHeaderBytes(c *conn, size int) (surplus []*conn, drain
 		return nil, nil
 	}
 	if c.idle && size > 0 {
-		c.since, c.idle = time.Now(), false
+		c.since = time.Now()
+		c.idle = false
 		cs.unclaimed.MoveToBack(c.place)
 	}
 	grows := size > max(c.headerBytes, 4*headerBytesEach)
@@ -144,11 +145,13 @@ func (cs *connections) ended(c *conn) {
 
 // heaviest returns the heavy connection that has held the most for longest. There is one whenever the budget is exceeded.
 func (cs *connections) heaviest() (heaviest *conn) {
-	now, most := time.Now(), -1.0
+	now := time.Now()
+	most := -1.0
 	for c := range cs.heavy {
 		weight := float64(c.headerBytes) * now.Sub(c.since).Seconds()
 		if weight > most {
-			heaviest, most = c, weight
+			heaviest = c
+			most = weight
 		}
 	}
 	return heaviest

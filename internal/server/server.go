@@ -82,11 +82,13 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.onClose(client.Close)
-	if s.web, err = listen(ctx, cfg, s.log); err != nil {
+	s.web, err = listen(ctx, cfg, s.log)
+	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.web.close)
-	if s.tracer, err = telemetry.NewTracer(ctx, cfg.OTLPEndpoint, s.log); err != nil {
+	s.tracer, err = telemetry.NewTracer(ctx, cfg.OTLPEndpoint, s.log)
+	if err != nil {
 		return fmt.Errorf("--otlp-endpoint: %w", err)
 	}
 	s.onClose(s.tracer.Close)
@@ -97,8 +99,10 @@ func (s *Server) open(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.data.Close)
-	if s.adminKey = cfg.AdminKey; s.adminKey == "" {
-		if s.adminKey, err = s.data.AdminKey(cfg.Data, cfg.EncryptionKey); err != nil {
+	s.adminKey = cfg.AdminKey
+	if s.adminKey == "" {
+		s.adminKey, err = s.data.AdminKey(cfg.Data, cfg.EncryptionKey)
+		if err != nil {
 			return err
 		}
 		s.log.Info("the admin key is in a file", "path", data.AdminKeyPath(cfg.Data))

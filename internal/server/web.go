@@ -43,7 +43,8 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-		scheme, w.server.TLSConfig = "https://", &tls.Config{GetCertificate: certificate.get, GetConfigForClient: discountHello}
+		scheme = "https://"
+		w.server.TLSConfig = &tls.Config{GetCertificate: certificate.get, GetConfigForClient: discountHello}
 	}
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
@@ -54,7 +55,8 @@ func listen(ctx context.Context, cfg *config.Server, log *slog.Logger) (*web, er
 	if addr.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	w.listener, w.url = listener{l, newConnections(cfg.Limits.MaxClientConnections), cfg.ClientTimeout}, scheme+net.JoinHostPort(host, strconv.Itoa(addr.Port))
+	w.listener = listener{l, newConnections(cfg.Limits.MaxClientConnections), cfg.ClientTimeout}
+	w.url = scheme + net.JoinHostPort(host, strconv.Itoa(addr.Port))
 	return w, nil
 }
 

@@ -42,7 +42,8 @@ func (s *Service) Count(outcomes iter.Seq2[string, *store.Outcome]) {
 		}
 		t := store.Traffic{Failed: 1, Micros: o.Attempt.Duration.Microseconds()}
 		if o.Status == wire.DeliverySucceeded {
-			t.Succeeded, t.Failed = 1, 0
+			t.Succeeded = 1
+			t.Failed = 0
 		}
 		// Callbacks have no chart of their own, and count for their account alone.
 		add(s.attempts, cell{store.Series{Account: account, Lane: max(o.Lane, store.NoLane)}, store.BucketOf(o.Attempt.At, grains[0].width)}, t)
@@ -58,7 +59,8 @@ func (s *Service) attemptsAreDue() bool {
 func (s *Service) saveAttempts() error {
 	s.mu.Lock()
 	counted := s.attempts
-	s.attempts, s.saved = map[cell]store.Traffic{}, s.store.Now()
+	s.attempts = map[cell]store.Traffic{}
+	s.saved = s.store.Now()
 	s.mu.Unlock()
 
 	for rows := range slices.Chunk(rollUp(counted), chunk) {

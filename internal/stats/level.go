@@ -76,10 +76,12 @@ func (s *Service) Levels(ctx context.Context, who account.Caller, p Period) (bac
 	if err := who.MustBeAdmin("see the server's load"); err != nil {
 		return backlog, queued, err
 	}
-	if backlog.Now, err = s.store.Gauge(ctx, store.Backlog); err != nil {
+	backlog.Now, err = s.store.Gauge(ctx, store.Backlog)
+	if err != nil {
 		return backlog, queued, err
 	}
-	if queued.Now, err = s.queueDepth(ctx); err != nil {
+	queued.Now, err = s.queueDepth(ctx)
+	if err != nil {
 		return backlog, queued, err
 	}
 	return backlog, queued, cmp.Or(s.readPeaks(ctx, &backlog, store.Backlog, p), s.readPeaks(ctx, &queued, store.QueueDepth, p))

@@ -53,7 +53,9 @@ func (a Attempts) Latency() time.Duration {
 func (a Attempts) FailureRate() float64 { return float64(a.Failed) / float64(max(a.Count(), 1)) }
 
 func (a *Attempts) add(t *store.Traffic) {
-	a.Succeeded, a.Failed, a.micros = a.Succeeded+t.Succeeded, a.Failed+t.Failed, a.micros+t.Micros
+	a.Succeeded += t.Succeeded
+	a.Failed += t.Failed
+	a.micros += t.Micros
 }
 
 // Traffic is the attempts of a period, in all and by step.

@@ -25,7 +25,8 @@ type Worker struct {
 
 // Claiming notes that a worker asks a queue for jobs, and how many it has got.
 func (s *Service) Claiming(worker, queue string, jobs int) {
-	now, at := s.store.Now(), post{worker, queue}
+	now := s.store.Now()
+	at := post{worker, queue}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := s.workers[at]

@@ -104,7 +104,8 @@ func (s Span) Recording() bool { return s.span != nil && s.span.IsRecording() }
 
 // End ends a span that is recording. failure is empty if all went well.
 func (s Span) End(failure string, attributes ...attribute.KeyValue) {
-	if s.span.SetAttributes(attributes...); failure != "" {
+	s.span.SetAttributes(attributes...)
+	if failure != "" {
 		s.span.SetStatus(codes.Error, failure)
 	}
 	s.span.End()

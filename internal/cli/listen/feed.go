@@ -52,7 +52,8 @@ func (f *Feed) Follow(ctx context.Context, handle func(context.Context, wire.Eve
 	for away := false; ; {
 		// One at a time, since the feed gives a cursor only for a page's end.
 		page, err := f.API.Feed(ctx, wire.AccountFilter{Account: f.Account, Page: wire.Page{Limit: 1, After: f.cursor}}, client.Wait(30*time.Second))
-		switch status := client.Status(err); {
+		status := client.Status(err)
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err == nil:
@@ -72,7 +73,8 @@ func (f *Feed) Follow(ctx context.Context, handle func(context.Context, wire.Eve
 			if !away {
 				f.Note("the server is away; waiting for it")
 			}
-			away, err = true, wait.For(ctx, firstPause)
+			away = true
+			err = wait.For(ctx, firstPause)
 		}
 		if err != nil {
 			return err

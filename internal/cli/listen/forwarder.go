@@ -51,10 +51,15 @@ func (f *Forwarder) Forward(ctx context.Context, e wire.Event) error {
 		EventID: id, DeliveryID: uuid.NewSHA1(id, []byte(f.URL)),
 		Account: e.Account, Type: e.Type, Subject: e.Subject, Time: e.Timestamp.Time, Data: e.Data,
 	}
-	body, name := f.Contract.AppendBody(nil, m), f.Contract.EventName(e.Type)
-	for attempt, pause, waiting := 1, firstPause, false; ; pause = min(2*pause, maxPause) {
+	body := f.Contract.AppendBody(nil, m)
+	name := f.Contract.EventName(e.Type)
+	attempt := 1
+	pause := firstPause
+	waiting := false
+	for {
 		answer, err := f.post(ctx, m, body, attempt)
-		switch dial, ok := errors.AsType[*net.OpError](err); {
+		dial, ok := errors.AsType[*net.OpError](err)
+		switch {
 		case err == nil:
 			f.Report(Outcome{Result: "forwarded", Type: name, Detail: answer, Body: string(body)})
 			return nil
@@ -70,11 +75,13 @@ func (f *Forwarder) Forward(ctx context.Context, e wire.Event) error {
 			return nil
 		default:
 			f.Report(Outcome{Result: "failed", Type: name, Detail: err.Error() + "; trying again"})
-			attempt, waiting = attempt+1, false
+			attempt++
+			waiting = false
 		}
 		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
+		pause = min(2*pause, maxPause)
 	}
 }
 

@@ -65,7 +65,8 @@ func (r *Receiver) verify(req *http.Request, body []byte) error {
 		return slices.ContainsFunc(r.known, func(secret string) bool { return claim.SignedBy(secret, body) })
 	}
 	if !signed() {
-		if r.known, err = r.Secrets(req.Context()); err != nil {
+		r.known, err = r.Secrets(req.Context())
+		if err != nil {
 			return err
 		}
 		if !signed() {

@@ -74,7 +74,8 @@ func (s *Status) Progress(what, state string, percent float64) {
 		return
 	}
 	// The bar has the percentage, and once full would never be drawn again.
-	s.state, s.percent = Short(filepath.Base(what), 24)+": "+strings.TrimSuffix(state, fmt.Sprintf(" %.0f%%", percent)), min(int(percent), 99)
+	s.state = Short(filepath.Base(what), 24) + ": " + strings.TrimSuffix(state, fmt.Sprintf(" %.0f%%", percent))
+	s.percent = min(int(percent), 99)
 	s.draw()
 }
 
@@ -112,7 +113,8 @@ func (s *Status) remove() {
 		_ = s.bar.Clear()
 		_ = s.bar.Exit()
 	}
-	s.bar, s.uploading = nil, false
+	s.bar = nil
+	s.uploading = false
 }
 
 func (s *Status) newBar(size int64, options ...progressbar.Option) *progressbar.ProgressBar {

@@ -41,8 +41,10 @@ func WriteDetails[T any](w io.Writer, v T) error {
 	if err != nil {
 		return err
 	}
-	aligned, dec := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), jsontext.NewDecoder(bytes.NewReader(object), wire.Options)
-	for _, err = dec.ReadToken(); err == nil && dec.PeekKind() == '"'; {
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	dec := jsontext.NewDecoder(bytes.NewReader(object), wire.Options)
+	_, err = dec.ReadToken()
+	for err == nil && dec.PeekKind() == '"' {
 		var name, value jsontext.Value
 		err = cmp.Or(json.UnmarshalDecode(dec, &name), json.UnmarshalDecode(dec, &value))
 		if text, notText := jsontext.AppendUnquote(nil, value); notText == nil {

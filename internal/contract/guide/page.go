@@ -67,7 +67,8 @@ func Events(c *contract.Contract) (events []Event) {
 	}
 	for _, t := range types {
 		name := c.EventName(t.Name)
-		switch i := slices.IndexFunc(events, func(e Event) bool { return e.Name == name }); {
+		i := slices.IndexFunc(events, func(e Event) bool { return e.Name == name })
+		switch {
 		case !c.Sends(t.Name):
 		case i >= 0:
 			events[i].When += " Or: " + t.When
@@ -102,7 +103,8 @@ func (p page) Identity() string {
 			strings.Contains(strings.ReplaceAll(text, "-", ""), fmt.Sprintf("%x", sampleDelivery[:]))
 	}
 	// The body comes first, since a signature covers it and need not cover a header.
-	for dec := jsontext.NewDecoder(bytes.NewReader(p.Sample.Body)); dec.PeekKind() != 0; {
+	dec := jsontext.NewDecoder(bytes.NewReader(p.Sample.Body))
+	for dec.PeekKind() != 0 {
 		if token, err := dec.ReadToken(); err == nil && isID(token.String()) {
 			return "the body's " + code(strings.Join(slices.Collect(dec.StackPointer().Tokens()), "."))
 		}

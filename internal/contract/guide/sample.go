@@ -82,18 +82,26 @@ func sampleData(eventType string) ([]byte, error) {
 	job := wire.Job{ID: sampleJob, Account: "acme", Queue: "default", Status: wire.JobStatus(status), Sequence: 1, FileName: "report.pdf", CreatedAt: ago(12)}
 	switch job.Status {
 	case wire.JobQueued:
-		job.QueuePosition, job.QueueTotal, job.EstimatedWaitSeconds = new(int64(2)), new(int64(2)), new(int64(8))
+		job.QueuePosition = new(int64(2))
+		job.QueueTotal = new(int64(2))
+		job.EstimatedWaitSeconds = new(int64(8))
 	case wire.JobRunning:
-		job.Sequence, job.Iteration, job.StartedAt = 2, 1, ago(0)
+		job.Sequence = 2
+		job.Iteration = 1
+		job.StartedAt = ago(0)
 	case wire.JobSucceeded:
-		job.Result, job.OutputURL = []byte(`{"pages":3}`), "https://api.example.com/v1/jobs/"+sampleJob+"/output"
+		job.Result = []byte(`{"pages":3}`)
+		job.OutputURL = "https://api.example.com/v1/jobs/" + sampleJob + "/output"
 	case wire.JobFailed:
 		job.Error = &wire.JobError{Code: wire.CodeWorkerFailed, Message: "the job could not be processed"}
 	default:
 		job.Error = &wire.JobError{Code: status, Message: "the job did not run to its end"}
 	}
 	if job.Status.Final() {
-		job.Sequence, job.Iteration, job.StartedAt, job.FinishedAt = 3, 1, ago(8), ago(0)
+		job.Sequence = 3
+		job.Iteration = 1
+		job.StartedAt = ago(8)
+		job.FinishedAt = ago(0)
 	}
 	return json.Marshal(job, wire.Options)
 }

@@ -38,7 +38,8 @@ func Read(header http.Header, contracts ...*contract.Contract) (*Claim, error) {
 		proof, err := c.Proof()
 		if err == nil {
 			claim := &Claim{Contract: c, proof: proof, values: map[string]string{}}
-			if err = claim.read(header); err == nil {
+			err = claim.read(header)
+			if err == nil {
 				return claim, nil
 			}
 		}
@@ -62,17 +63,20 @@ func (c *Claim) read(header http.Header) (err error) {
 			c.values[name] = match[i+1]
 		}
 	}
-	if c.signatures = []string{c.values[contract.ValueSignature]}; c.proof.Separator != "" {
+	c.signatures = []string{c.values[contract.ValueSignature]}
+	if c.proof.Separator != "" {
 		c.signatures = strings.SplitN(c.signatures[0], c.proof.Separator, maxSignatures)
 	}
 	timestamp := c.values[contract.ValueTimestamp]
-	switch n, _ := strconv.ParseInt(timestamp, 10, 64); c.proof.TimeFormat { // the pattern has checked the digits
+	n, _ := strconv.ParseInt(timestamp, 10, 64)
+	switch c.proof.TimeFormat { // the pattern has checked the digits
 	case "unix":
 		c.sent = time.Unix(n, 0)
 	case "unix_ms":
 		c.sent = time.UnixMilli(n)
 	case "rfc3339":
-		if c.sent, err = time.Parse(time.RFC3339, timestamp); err != nil {
+		c.sent, err = time.Parse(time.RFC3339, timestamp)
+		if err != nil {
 			return fmt.Errorf("the timestamp %s is malformed", timestamp)
 		}
 	}
@@ -81,7 +85,8 @@ func (c *Claim) read(header http.Header) (err error) {
 
 // CheckTime says why the signed time is too far from now, if it is. A tolerance of zero takes any time.
 func (c *Claim) CheckTime(now time.Time, tolerance time.Duration) error {
-	switch age := now.Sub(c.sent); {
+	age := now.Sub(c.sent)
+	switch {
 	case c.sent.IsZero() || tolerance == 0 || age.Abs() <= tolerance:
 		return nil
 	case age > 0:

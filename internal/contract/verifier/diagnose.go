@@ -73,7 +73,8 @@ func (c *Claim) checkForm(secret string, body []byte) error {
 	fromHex, _ := hex.DecodeString(secret) // of other text, a useless start
 	isPublic := publicKey(secret) != nil
 	signedEd25519 := c.proof.Ed25519 && slices.ContainsFunc(c.signatures, func(s string) bool { return strings.HasPrefix(s, c.proof.Ed25519Prefix) })
-	switch name := c.Contract.Name; {
+	name := c.Contract.Name
+	switch {
 	case c.SignedBy(strings.Trim(secret, " \t\r\n\"'"), body):
 		return wrongForm("it matches without the quotes or white space around it; remove them")
 	case c.SignedBy(webhook.SecretPrefix+secret, body):
@@ -100,7 +101,8 @@ func (c *Claim) checkForm(secret string, body []byte) error {
 
 // reordered reports whether body has the fields that the contract sends, in another order.
 func (c *Claim) reordered(body []byte) bool {
-	got, want := fieldsOf(body), fieldsOf(c.Contract.AppendBody(nil, &contract.Message{Type: "any", Data: []byte("{}")}))
+	got := fieldsOf(body)
+	want := fieldsOf(c.Contract.AppendBody(nil, &contract.Message{Type: "any", Data: []byte("{}")}))
 	got = slices.DeleteFunc(got, func(name string) bool { return !slices.Contains(want, name) })
 	return len(got) == len(want) && !slices.Equal(got, want)
 }
@@ -116,7 +118,8 @@ func fieldsOf(object []byte) (names []string) {
 		if err != nil {
 			break
 		}
-		if names = append(names, name.String()); dec.SkipValue() != nil {
+		names = append(names, name.String())
+		if dec.SkipValue() != nil {
 			break
 		}
 	}

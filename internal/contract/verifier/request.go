@@ -20,7 +20,8 @@ func ParseRequest(text []byte) Request {
 	r := Request{Header: http.Header{}, Body: bytes.TrimLeft(text, " \t\r\n")}
 	for len(r.Body) > 0 {
 		var line []byte
-		if line, r.Body, _ = bytes.Cut(r.Body, []byte("\n")); len(bytes.TrimSpace(line)) == 0 {
+		line, r.Body, _ = bytes.Cut(r.Body, []byte("\n"))
+		if len(bytes.TrimSpace(line)) == 0 {
 			break
 		}
 		if name, value, ok := strings.Cut(string(line), ":"); ok {

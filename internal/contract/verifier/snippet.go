@@ -74,7 +74,8 @@ func (v view) Values() (names []string) {
 func quote(text string) string {
 	var b strings.Builder
 	for _, r := range text {
-		switch i := strings.IndexRune("\"\\\n\r", r); {
+		i := strings.IndexRune("\"\\\n\r", r)
+		switch {
 		case i >= 0:
 			b.WriteString(`\` + `"\nr`[i:i+1])
 		case r <= 0xFFFF && !unicode.IsPrint(r):

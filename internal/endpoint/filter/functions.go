@@ -159,7 +159,8 @@ func contains(standard function) function {
 		if a.Type() != types.StringType || b.Type() != types.StringType {
 			return standard(m, a, b)
 		}
-		text, needle := string(a.(types.String)), string(b.(types.String))
+		text := string(a.(types.String))
+		needle := string(b.(types.String))
 		start := needle[:min(len(needle), maxStart)]
 		for len(text) >= len(needle) {
 			part := text[:min(len(text), window)]

@@ -113,7 +113,8 @@ func (p *planner) decorate(node interpreter.InterpretableV2) (interpreter.Interp
 }
 
 func (p *planner) meterCall(original interpreter.InterpretableCall) (interpreter.InterpretableV2, error) {
-	name, args := original.Function(), original.Args()
+	name := original.Function()
+	args := original.Args()
 	implementation := p.functions[name]
 	// CEL converts a constant while it plans, and so refuses timestamp("never") when the filter is saved.
 	isFolded := overloads.IsTypeConversionFunction(name) && allConstant(args)

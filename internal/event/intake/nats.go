@@ -91,7 +91,8 @@ func (n *NATS) step(ctx context.Context) (more bool, err error) {
 	}
 	messages := make([]event.Message, len(n.inHand))
 	for i, m := range n.inHand {
-		if messages[i], err = fromNATS(m); err != nil {
+		messages[i], err = fromNATS(m)
+		if err != nil {
 			n.inHand = nil
 			return false, err
 		}
@@ -117,7 +118,8 @@ func (n *NATS) fetch(ctx context.Context) (err error) {
 		return cmp.Or(conn.LastError(), errors.New("not connected to --nats-url"))
 	}
 	if n.consumer == nil {
-		if n.consumer, err = n.findConsumer(ctx); err != nil {
+		n.consumer, err = n.findConsumer(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -31,9 +31,11 @@ func Outbox(s *event.Service) chore.Chore {
 		if len(page.Rows) == 0 || err != nil {
 			return false, err
 		}
-		ids, messages := make([]int64, len(page.Rows)), make([]event.Message, len(page.Rows))
+		ids := make([]int64, len(page.Rows))
+		messages := make([]event.Message, len(page.Rows))
 		for i, p := range page.Rows {
-			ids[i], messages[i] = p.ID, message(p)
+			ids[i] = p.ID
+			messages[i] = message(p)
 			if len(p.Data) > int(s.Limits.MaxDataSize) {
 				messages[i].Unfit = problem.TooLarge("data", s.Limits.MaxDataSize, "--max-data-size")
 			}
@@ -43,10 +45,12 @@ func Outbox(s *event.Service) chore.Chore {
 }
 
 func message(p *store.Posted) event.Message {
-	m, data := event.Message{Source: "sql"}, []byte(p.Data)
+	m := event.Message{Source: "sql"}
+	data := []byte(p.Data)
 	field := `,"data":`
 	if !jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)) {
-		field, m.Unfit = `,"invalid_data":`, problem.Invalid("data", "not JSON")
+		field = `,"invalid_data":`
+		m.Unfit = problem.Invalid("data", "not JSON")
 		data, _ = jsontext.AppendQuote(nil, p.Data) // it replaces what is not UTF-8
 	}
 	head, _ := json.Marshal(struct {

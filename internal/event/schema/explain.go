@@ -121,7 +121,8 @@ func likeliestBranch(choice *fault) (best []*fault) {
 		leaves := faults(branch)
 		d := distanceOf(leaves, len(choice.InstanceLocation))
 		if best == nil || d.compare(least) < 0 {
-			best, least = leaves, d
+			best = leaves
+			least = d
 		}
 		if wrong, ok := leaves[0].ErrorKind.(*kind.Type); ok {
 			wantedTypes = append(wantedTypes, wrong.Want...)

@@ -26,7 +26,8 @@ type patterns struct {
 }
 
 func (p *patterns) begin() {
-	p.spent, p.failure = 0, nil
+	p.spent = 0
+	p.failure = nil
 }
 
 // posixClass finds the likes of [:alpha:], which the flag u forbids but regexp2 takes for a set of letters.

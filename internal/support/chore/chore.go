@@ -34,7 +34,8 @@ func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 			if err != nil && !failing && ctx.Err() == nil {
 				log.Error("background work failed and will be tried again", "work", c.Name, "error", err)
 			}
-			if failing = err != nil; more && !failing {
+			failing = err != nil
+			if more && !failing {
 				continue
 			}
 		}

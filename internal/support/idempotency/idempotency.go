@@ -98,7 +98,8 @@ func Do[T any](tx *store.Tx, box *seal.Box, account string, r Request, decide fu
 		err = jsonv2.Unmarshal(first.Answer, &answer, wire.Options)
 		return answer, err
 	}
-	if answer, err = decide(); err != nil {
+	answer, err = decide()
+	if err != nil {
 		return answer, err
 	}
 	encoded, err := jsonv2.Marshal(answer, wire.Options)

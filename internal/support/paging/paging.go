@@ -20,7 +20,8 @@ const (
 // Window checks a request's page and span.
 func Window(page wire.Page, span wire.Span) (w store.Window, err error) {
 	w = store.Window{Since: store.At(span.Since.Time), Until: store.At(span.Until.Time)}
-	if w.Limit, err = Limit(page); err != nil {
+	w.Limit, err = Limit(page)
+	if err != nil {
 		return w, err
 	}
 	w.After, err = Position(page.After)
@@ -86,7 +87,8 @@ func List[R, V any, P Row[R]](page wire.Page, span wire.Span, fetch func(store.W
 	}
 	list.Data = make([]V, len(found.Rows))
 	for i, row := range found.Rows {
-		if list.Data[i], err = view(row); err != nil {
+		list.Data[i], err = view(row)
+		if err != nil {
 			return list, err
 		}
 	}

@@ -26,7 +26,8 @@ func CheckData[S size](field string, data []byte, limit S) error {
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth {
 		return nil
 	}
-	for dec := jsontext.NewDecoder(bytes.NewBuffer(data), wire.Options); dec.StackDepth() <= maxDepth; {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), wire.Options)
+	for dec.StackDepth() <= maxDepth {
 		if _, err := dec.ReadToken(); err != nil {
 			return nil //nolint:nilerr // the end of the data
 		}

@@ -36,7 +36,8 @@ func Misencoded(text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		// UTF-16 with no mark is valid UTF-8, but half of it is NULs.
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return fmt.Errorf("line %d is not UTF-8 text; save it as UTF-8", number)
 		}
 	}

@@ -115,7 +115,8 @@ func (f *Fixture) Finished(r wire.Replay) wire.Replay {
 // Fates says for each endpoint why it was skipped, or "sent". The callback is "".
 func (f *Fixture) Fates(event string) map[string]string {
 	f.T.Helper()
-	e, fates := Get[wire.EventDetail](f, "/v1/events/"+event), map[string]string{}
+	e := Get[wire.EventDetail](f, "/v1/events/"+event)
+	fates := map[string]string{}
 	for _, d := range e.Deliveries {
 		fates[d.Endpoint] += "sent"
 	}

@@ -102,7 +102,8 @@ func (a Answer) Want(status int) Answer {
 func (a Answer) WantProblem(status int, words ...string) {
 	a.t.Helper()
 	var p wire.Problem
-	if a.Want(status); a.Header.Get("Content-Type") != "application/problem+json" || json.Unmarshal(a.Body, &p) != nil {
+	a.Want(status)
+	if a.Header.Get("Content-Type") != "application/problem+json" || json.Unmarshal(a.Body, &p) != nil {
 		a.t.Fatalf("%s answered no problem+json: %.500s", a.route, a.Body)
 	}
 	for _, w := range words {

@@ -16,9 +16,11 @@ func (s *Server) Exec(statement string) {
 	s.t.Helper()
 	s.Stop()
 	defer s.Resume()
-	driver, source := "pgx", s.Config.Database
+	driver := "pgx"
+	source := s.Config.Database
 	if source == "" {
-		driver, source = "sqlite", filepath.Join(s.Config.Data, "ringback.db")
+		driver = "sqlite"
+		source = filepath.Join(s.Config.Data, "ringback.db")
 		statement = strings.ReplaceAll(statement, "ringback.", "")
 	}
 	db, err := sql.Open(driver, source)

@@ -56,8 +56,11 @@ func Postgres(s *Server) { s.Config.Database = throwaway.Database(s.t) }
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
 	s := &Server{Config: config.Default()}
-	s.t, s.url = t, new(string)
-	s.Config.Listen, s.Config.Data, s.Config.AllowNetwork = "127.0.0.1:0", t.TempDir(), []string{"127.0.0.0/8"}
+	s.t = t
+	s.url = new(string)
+	s.Config.Listen = "127.0.0.1:0"
+	s.Config.Data = t.TempDir()
+	s.Config.AllowNetwork = []string{"127.0.0.0/8"}
 	for _, option := range options {
 		option(s)
 	}
@@ -75,7 +78,12 @@ func Start(t testing.TB, options ...Option) *Server {
 // Join starts another node of a server on PostgreSQL.
 func (s *Server) Join(options ...Option) *Server {
 	s.t.Helper()
-	return Start(s.t, append([]Option{func(node *Server) { node.Config, node.Clock, node.Resolver = s.Config, s.Clock, s.Resolver }}, options...)...)
+	alike := func(node *Server) {
+		node.Config = s.Config
+		node.Clock = s.Clock
+		node.Resolver = s.Resolver
+	}
+	return Start(s.t, append([]Option{alike}, options...)...)
 }
 
 // Stop stops the server cleanly, if it runs.
@@ -100,8 +108,10 @@ func (s *Server) StopWith(words string) {
 func (s *Server) Resume() {
 	s.t.Helper()
 	options := server.Options{Log: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})), Resolver: s.Resolver, Clock: s.Skewed, Strict: true}
-	if options.Log = cmp.Or(s.Log, options.Log); s.Clock != nil {
-		options.Clock, options.OwnTime = cmp.Or[clockwork.Clock](s.Skewed, s.Clock), true
+	options.Log = cmp.Or(s.Log, options.Log)
+	if s.Clock != nil {
+		options.Clock = cmp.Or[clockwork.Clock](s.Skewed, s.Clock)
+		options.OwnTime = true
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	running, err := server.Open(ctx, s.Config, options)
@@ -109,7 +119,8 @@ func (s *Server) Resume() {
 		cancel()
 		s.t.Fatal(err)
 	}
-	*s.url, s.Key = running.URL(), running.AdminKey()
+	*s.url = running.URL()
+	s.Key = running.AdminKey()
 	stopped := make(chan error)
 	go func() { stopped <- running.Run(ctx) }()
 	s.stop = func() error {
@@ -133,7 +144,8 @@ const Patience = 20 * time.Second
 // Eventually waits until ok is true.
 func Eventually(t testing.TB, what string, ok func() bool) {
 	t.Helper()
-	deadline, tick := time.After(Patience), time.NewTicker(2*time.Millisecond)
+	deadline := time.After(Patience)
+	tick := time.NewTicker(2 * time.Millisecond)
 	defer tick.Stop()
 	for !ok() {
 		select {

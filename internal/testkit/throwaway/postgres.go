@@ -43,10 +43,12 @@ func startPostgres(settings []string, program string, args ...string) (p *Postgr
 		return nil, err
 	}
 	p = new(Postgres)
-	if p.folder, err = newFolder(); err != nil {
+	p.folder, err = newFolder()
+	if err != nil {
 		return nil, err
 	}
-	if p.port, err = FreePort(); err != nil {
+	p.port, err = FreePort()
+	if err != nil {
 		return nil, err
 	}
 	command := append(unprivileged(path, "--pgdata=data", "--no-sync"), args...)

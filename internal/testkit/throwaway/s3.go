@@ -52,7 +52,8 @@ func startS3() (*s3, error) {
 	}
 	var port string
 	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
-		if port, err = FreePort(); err != nil {
+		port, err = FreePort()
+		if err != nil {
 			return nil, err
 		}
 		command = append(command, "-"+flag+"="+port)

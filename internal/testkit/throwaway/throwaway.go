@@ -108,10 +108,13 @@ func (f *folder) serve(signal string, ready func() error, command ...string) (*t
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if err = ready(); err == nil {
+	deadline := time.Now().Add(time.Minute)
+	for time.Now().Before(deadline) {
+		err = ready()
+		if err == nil {
 			return t, nil
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	t.end()
 	log, _ := os.ReadFile(filepath.Join(f.path, "log"))
