@@ -34,7 +34,7 @@ type gauge struct {
 	grows string
 }
 
-// soak holds a steady load for many times the retention, so that all that comes must also go.
+// soak keeps up a steady load for many times the retention, so that all that comes must also go.
 func (b *bench) soak() {
 	length := time.Duration(float64(soakTime) * *scale)
 	// The standard schedule retries for days, and what is still due is rightly kept.

@@ -10,7 +10,7 @@ import (
 
 // The prefixes that Standard Webhooks gives its three kinds of key.
 const (
-	SecretPrefix     = "whsec_" // an HMAC secret that both sides hold
+	SecretPrefix     = "whsec_" // an HMAC secret that both sides have
 	SigningKeyPrefix = "whsk_"  // the sender's ed25519 private key
 	PublicKeyPrefix  = "whpk_"  // the receiver's ed25519 public key
 )

@@ -15,8 +15,8 @@ type endpointsCmd struct {
 	Create  endpointsCreate  `cmd:"" aliases:"add" example:"ringback endpoints create https://hooks.example.com/ringback --types 'job.*'" help:"Add an endpoint."`
 	Update  endpointsUpdate  `cmd:"" aliases:"set" example:"ringback endpoints update ENDPOINT_ID --enabled --rate-limit 10" help:"Change the given settings of an endpoint."`
 	Delete  endpointsDelete  `cmd:"" example:"ringback endpoints delete ENDPOINT_ID" help:"Delete an endpoint, and abandon its unfinished deliveries."`
-	Pause   endpointsPause   `cmd:"" example:"ringback endpoints pause ENDPOINT_ID" help:"Hold an endpoint's deliveries."`
-	Resume  endpointsResume  `cmd:"" example:"ringback endpoints resume ENDPOINT_ID" help:"Send the deliveries that were held."`
+	Pause   endpointsPause   `cmd:"" example:"ringback endpoints pause ENDPOINT_ID" help:"Make an endpoint's deliveries wait."`
+	Resume  endpointsResume  `cmd:"" example:"ringback endpoints resume ENDPOINT_ID" help:"Send the deliveries that have waited."`
 	Test    endpointsTest    `cmd:"" example:"ringback endpoints test ENDPOINT_ID" help:"Send an endpoint a sample event."`
 	Recover endpointsRecover `cmd:"" example:"ringback endpoints recover ENDPOINT_ID --since 2d" help:"Send an endpoint what it has missed."`
 	Secret  endpointsSecret  `cmd:"" example:"ringback endpoints secret ENDPOINT_ID" help:"Print the secret that verifies an endpoint's webhooks."`

@@ -8,7 +8,7 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// progressLimit keeps a silent server from holding up the job.
+// progressLimit keeps a silent server from delaying the job.
 const progressLimit = 10 * time.Second
 
 type progressCmd struct {

@@ -26,7 +26,7 @@ func NameOfFile(file string) (name string, ok bool) {
 func FileIn(dir, name string) string {
 	entries, _ := os.ReadDir(dir) // opening the path will say what is wrong
 	for _, entry := range entries {
-		if held, ok := NameOfFile(entry.Name()); ok && held == name {
+		if found, ok := NameOfFile(entry.Name()); ok && found == name {
 			return filepath.Join(dir, entry.Name())
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// spec is a contract's source. Databases hold sources for good, so a key is
+// spec is a contract's source. Databases keep sources for good, so a key is
 // never removed or given another meaning, and a new key's zero value must mean
 // what its absence meant.
 type spec struct {

@@ -38,7 +38,7 @@ func (c *Client) Get(ctx context.Context, u *URL) (*Served, error) {
 // follow does not leave redirects to [http.Client], which would pass the
 // signed query on to the next host as the Referer.
 func (c *Client) follow(ctx context.Context, u *URL) (*Served, error) {
-	// The first URL's rule holds for every hop.
+	// The first URL's rule applies to every hop.
 	httpsOnly := u.httpsOnly
 	for redirects := 0; ; redirects++ {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.origin+u.requestURI, nil)

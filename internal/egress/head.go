@@ -37,7 +37,7 @@ func readHead(conn *conn) (*http.Response, *bufio.Reader, error) {
 }
 
 // withShortHead returns a reader of the same answer without the headers that are not used, unless its head has arrived whole.
-// Parsed, thousands of short headers take a megabyte, which a receiver that never ends them would have each request hold.
+// Parsed, thousands of short headers take a megabyte, which a receiver that never ends them would cost each request.
 func withShortHead(r *bufio.Reader) *bufio.Reader {
 	arrived, _ := r.Peek(r.Buffered()) // that much is there
 	if bytes.Contains(arrived, []byte("\r\n\r\n")) {

@@ -119,7 +119,7 @@ func (c *Client) exchange(conn *conn, r *Request, deadline time.Time, timeout ti
 // one write.
 const maxJoinedBody = 16 << 10
 
-// buffers are held only while writing or reading, never while waiting for an answer.
+// buffers are in use only while writing or reading, never while waiting for an answer.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // startWrite returns a channel that gets the result of writing a request. A large one is written

@@ -13,7 +13,7 @@ const (
 )
 
 // typePatterns are the event types that an endpoint asks for. A job's event is matched
-// inside the writer, where trying hundreds of patterns for each endpoint would hold up all accounts.
+// inside the writer, where trying hundreds of patterns for each endpoint would delay all accounts.
 type typePatterns struct {
 	patterns []string
 	mu       sync.Mutex

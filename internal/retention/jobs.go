@@ -8,9 +8,9 @@ import (
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
-// longestHold is how long past its expiry a job waits for its webhooks. It outlasts the built-in
+// longestWait is how long past its expiry a job waits for its webhooks. It outlasts the built-in
 // retry schedules, and keeps an endpoint that is slow on purpose from storing files for ever.
-const longestHold = 7 * 24 * time.Hour
+const longestWait = 7 * 24 * time.Hour
 
 // jobSweep removes the jobs that have expired. A long backlog makes many that must stay,
 // so it searches outside the writer, and goes on from where it has come to.
@@ -90,7 +90,7 @@ func (s *jobSweep) pausedLanes(ctx context.Context, expired []*store.ExpiredJob)
 }
 
 // removable leaves out the jobs whose webhooks are still on their way, so that the output is there when one arrives.
-// A paused endpoint may never be resumed, and holds no job. paused is sorted.
+// A paused endpoint may never be resumed, so no job waits for it. paused is sorted.
 func removable(ctx context.Context, from store.Reader, expired []*store.ExpiredJob, paused []store.LaneID, now store.Instant) ([]*store.ExpiredJob, error) {
 	if len(expired) == 0 {
 		return nil, nil
@@ -102,8 +102,8 @@ func removable(ctx context.Context, from store.Reader, expired []*store.ExpiredJ
 			awaited[l.Job] = true
 		}
 	}
-	held := func(j *store.ExpiredJob) bool { return awaited[j.Seq] && now < j.Expires.Add(longestHold) }
-	return slices.DeleteFunc(slices.Clone(expired), held), err
+	waits := func(j *store.ExpiredJob) bool { return awaited[j.Seq] && now < j.Expires.Add(longestWait) }
+	return slices.DeleteFunc(slices.Clone(expired), waits), err
 }
 
 func seqsOf(jobs []*store.ExpiredJob) []int64 {

@@ -99,7 +99,7 @@ func noteState(accepted net.Conn, state http.ConnState) {
 	case http.StateActive:
 		c.serving.Store(true)
 	case http.StateIdle:
-		c.holdHeaders(0)
+		c.chargeHeaders(0)
 		c.headerRead.Store(0)
 		c.headerLines.Store(0)
 		c.deadlinesLeft.Store(2)
@@ -114,7 +114,7 @@ func noteState(accepted net.Conn, state http.ConnState) {
 func counted(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := r.Context().Value(connKey{}).(*conn)
-		c.holdHeaders(headerBytes(r))
+		c.chargeHeaders(headerBytes(r))
 		defer c.all.unclaim(c, false)
 		next.ServeHTTP(w, r)
 	})

@@ -9,7 +9,7 @@ import (
 // newcomerGrace is how long a connection has to show a key before it counts as slow.
 const newcomerGrace = time.Second
 
-// connections holds clients' connections to --max-client-connections, and their headers to a budget of memory.
+// connections limits clients' connections to --max-client-connections, and their headers to a budget of memory.
 // It makes room by closing one, since to refuse new ones would let any caller lock out all others.
 // It cannot go by address, because behind a proxy all callers have one.
 type connections struct {
@@ -19,7 +19,7 @@ type connections struct {
 	open map[*conn]struct{}
 	// unclaimed has the connections with no admitted request: idle, slow, refused or new. The one that has been so longest is first.
 	unclaimed list.List
-	// headerBytes is held by the open connections, and closingBytes by those whose goroutines have yet to notice that they are closed.
+	// headerBytes is used by the open connections, and closingBytes by those whose goroutines have yet to notice that they are closed.
 	headerBytes, closingBytes int
 	// heavy has the open connections whose headers take more than their share of the budget.
 	heavy map[*conn]struct{}

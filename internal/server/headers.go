@@ -14,7 +14,7 @@ const (
 	// All requests' headers together may take so much memory for each connection that is allowed, and at least the minimum.
 	headerBytesEach = 8 << 10
 	minHeaderBytes  = 32 << 20
-	// maxClosingBytes is how much more may be held by connections that have been closed.
+	// maxClosingBytes is how much more may be used by connections that have been closed.
 	maxClosingBytes = 8 << 20
 	// headerGrowth is the most memory that net/http takes for a byte of headers, which is when they are many and short.
 	headerGrowth = 32
@@ -29,7 +29,7 @@ const (
 
 var errManyHeaders = errors.New("too many headers")
 
-// Read counts headers as they come, since net/http parses and holds them long before a handler sees them.
+// Read counts headers as they come, since net/http parses and keeps them long before a handler sees them.
 func (c *conn) Read(p []byte) (int, error) {
 	if c.serving.Load() {
 		return c.halfCloser.Read(p)
@@ -41,7 +41,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.halfCloser.Read(p)
 	if n > 0 {
 		c.headerLines.Add(int64(bytes.Count(p[:n], []byte("\n"))))
-		c.holdHeaders(headerGrowth * int(c.headerRead.Add(int64(n))))
+		c.chargeHeaders(headerGrowth * int(c.headerRead.Add(int64(n))))
 	}
 	if c.closed.Err() != nil {
 		return 0, net.ErrClosed
@@ -54,7 +54,7 @@ func (c *conn) Read(p []byte) (int, error) {
 func (c *conn) SetReadDeadline(deadline time.Time) error {
 	requestBegins := c.deadlinesLeft.Add(-1) == 0
 	if requestBegins && c.headerRead.CompareAndSwap(0, maxReadAhead) {
-		c.holdHeaders(headerGrowth * maxReadAhead)
+		c.chargeHeaders(headerGrowth * maxReadAhead)
 		if c.closed.Err() != nil {
 			panic(http.ErrAbortHandler) // net/http would ignore an error, and parse what it has
 		}
@@ -67,7 +67,7 @@ func discountHello(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	c := connOf(hello.Conn)
 	read := c.headerRead.Load()
 	c.headerRead.Store(read/headerGrowth + 1)
-	c.holdHeaders(int(read))
+	c.chargeHeaders(int(read))
 	return nil, nil
 }
 
@@ -81,9 +81,9 @@ func headerBytes(r *http.Request) int {
 	return size
 }
 
-// holdHeaders notes the memory of the connection's headers, and closes others if that needs room.
+// chargeHeaders notes the memory of the connection's headers, and closes others if that needs room.
 // Long headers then wait until the room is really there, or a flood would outrun the closing.
-func (c *conn) holdHeaders(size int) {
+func (c *conn) chargeHeaders(size int) {
 	surplus, drained := c.all.setHeaderBytes(c, size)
 	for _, other := range surplus {
 		_ = other.Close() // nobody is left to tell
@@ -143,7 +143,7 @@ func (cs *connections) ended(c *conn) {
 	}
 }
 
-// heaviest returns the heavy connection that has held the most for longest. There is one whenever the budget is exceeded.
+// heaviest returns the heavy connection that has used the most for longest. There is one whenever the budget is exceeded.
 func (cs *connections) heaviest() (heaviest *conn) {
 	now := time.Now()
 	most := -1.0

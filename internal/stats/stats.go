@@ -19,7 +19,7 @@ import (
 
 const (
 	saveEvery = 3 * time.Second
-	// chunk is how many rows go in one write, which holds up the writes behind it.
+	// chunk is how many rows go in one write, which delays the writes behind it.
 	chunk = 64
 )
 

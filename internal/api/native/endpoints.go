@@ -25,10 +25,10 @@ func (a *api) endpoints() {
 	handle(a, del("/v1/endpoints/{id}", "deleteEndpoint", "Delete an endpoint, and abandon its unfinished deliveries"), func(c *call, _ none) (none, error) {
 		return none{}, a.Endpoints.Delete(c.Context(), c.Who, c.ID())
 	})
-	handle(a, post("/v1/endpoints/{id}/pause", "pauseEndpoint", "Hold an endpoint's deliveries"), func(c *call, _ none) (wire.Endpoint, error) {
+	handle(a, post("/v1/endpoints/{id}/pause", "pauseEndpoint", "Make an endpoint's deliveries wait"), func(c *call, _ none) (wire.Endpoint, error) {
 		return change(c, wire.EndpointChange{Paused: wire.Set(true)})
 	})
-	handle(a, post("/v1/endpoints/{id}/resume", "resumeEndpoint", "Send the deliveries that were held"), func(c *call, _ none) (wire.Endpoint, error) {
+	handle(a, post("/v1/endpoints/{id}/resume", "resumeEndpoint", "Send the deliveries that have waited"), func(c *call, _ none) (wire.Endpoint, error) {
 		return change(c, wire.EndpointChange{Paused: wire.Set(false)})
 	})
 	handle(a, post("/v1/endpoints/{id}/test", "testEndpoint", "Send an endpoint a sample event").answering(http.StatusAccepted).idempotent(), func(c *call, t wire.TestEvent) (wire.Published, error) {

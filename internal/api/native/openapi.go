@@ -110,7 +110,7 @@ func (r route) parameters(schemas huma.Registry) (params []*huma.Param) {
 		}
 	}
 	if r.waits {
-		params = append(params, &huma.Param{Name: "Prefer", In: "header", Schema: text, Description: "wait=N holds the request for up to N seconds, 60 at most."})
+		params = append(params, &huma.Param{Name: "Prefer", In: "header", Schema: text, Description: "wait=N delays the answer for up to N seconds, 60 at most."})
 	}
 	if r.once {
 		params = append(params, &huma.Param{Name: idempotency.Header, In: "header", Schema: text, Description: "The same key gives the first answer again for 24 hours."})

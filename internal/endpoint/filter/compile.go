@@ -76,7 +76,7 @@ type program struct {
 	steps int
 	// typicalRounds is how often the innermost loop would go round on a typical event.
 	typicalRounds int
-	// bytes estimates the memory that the program holds.
+	// bytes estimates the memory that the program uses.
 	bytes int
 }
 

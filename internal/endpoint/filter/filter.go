@@ -42,7 +42,7 @@ const (
 	tryStepsPerEvent = 60_000
 	tryMemory        = 1 << 20
 	// An account pays from a bucket for the steps beyond each event's allowance.
-	// The burst is how long its filters can hold up a batch that has other accounts' events.
+	// The burst is how long its filters can delay a batch that has other accounts' events.
 	tryStepsPerSecond = 2_000_000
 	tryStepsBurst     = 400_000
 )

@@ -21,7 +21,7 @@ const (
 	memoryPerMiB = 24 << 20
 )
 
-// class is a limit on time and memory, with places for as many filters as may hold that much memory at once.
+// class is a limit on time and memory, with places for as many filters as may use that much memory at once.
 // A filter that outgrows a class starts again in the next, so it never waits behind much longer ones.
 type class struct {
 	time   time.Duration

@@ -21,7 +21,7 @@ import (
 // errTokenTimeout makes a lane count as hanging, as its receiver's silence would.
 var errTokenTimeout = errors.New("no OAuth 2 token: the token URL did not answer in time")
 
-// errTokenSize bounds what every request to the endpoint would hold a copy of.
+// errTokenSize bounds what every request to the endpoint would keep a copy of.
 var errTokenSize = fmt.Errorf("no OAuth 2 token: the token is longer than %d bytes", MaxHeaderBytes)
 
 // tokens gets an endpoint's OAuth 2 tokens. Unlike [oauth2.ReuseTokenSource] it

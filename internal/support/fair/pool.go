@@ -1,4 +1,4 @@
-// Package fair owns the rule by which accounts share a scarce resource: none may hold more than it leaves free.
+// Package fair owns the rule by which accounts share a scarce resource: none may use more than it leaves free.
 package fair
 
 import (
@@ -12,7 +12,7 @@ import (
 type Pool struct {
 	mu         sync.Mutex
 	size, used int64
-	held       map[string]int64
+	taken      map[string]int64
 	// queues are the owners that wait, in the order in which they are served.
 	queues []*queue
 }
@@ -30,19 +30,19 @@ type request struct {
 
 // NewPool returns a pool of size units.
 func NewPool(size int64) *Pool {
-	return &Pool{size: size, held: map[string]int64{}}
+	return &Pool{size: size, taken: map[string]int64{}}
 }
 
 // allows reports whether an owner may have more. The last unit goes to an owner that has none,
 // and a request for an unused pool always passes, so that none is too large ever to be served.
 func (p *Pool) allows(owner string, units int64) bool {
 	leftFree := p.size - p.used - units
-	return p.used == 0 || p.held[owner]+units <= leftFree+1
+	return p.used == 0 || p.taken[owner]+units <= leftFree+1
 }
 
 func (p *Pool) grant(owner string, units int64) {
 	p.used += units
-	p.held[owner] += units
+	p.taken[owner] += units
 }
 
 func (p *Pool) queueOf(owner string) int {
@@ -61,7 +61,7 @@ func (p *Pool) TryTake(owner string, units int64) bool {
 }
 
 // Take waits until the owner may have the units, or ctx ends.
-// Take all that a piece of work needs at once: two that each held a part could wait on each other for ever.
+// Take all that a piece of work needs at once: two that each kept a part could wait on each other for ever.
 func (p *Pool) Take(ctx context.Context, owner string, units int64) error {
 	r := p.takeOrQueue(owner, units)
 	if r == nil {
@@ -121,9 +121,9 @@ func (p *Pool) Give(owner string, units int64) {
 
 func (p *Pool) release(owner string, units int64) {
 	p.used -= units
-	p.held[owner] -= units
-	if p.held[owner] == 0 {
-		delete(p.held, owner)
+	p.taken[owner] -= units
+	if p.taken[owner] == 0 {
+		delete(p.taken, owner)
 	}
 }
 
