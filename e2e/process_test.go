@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,6 +28,11 @@ const patience = 30 * time.Second
 var binary string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("-short skips the end-to-end tests")
+		return
+	}
 	dir, err := os.MkdirTemp("", "ringback-e2e-")
 	if err != nil {
 		panic(err)

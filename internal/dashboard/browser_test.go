@@ -61,6 +61,9 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short starts no browser")
+	}
 	need(t, "chromium")
 	ctx, cancel := chromedp.NewContext(must(chromium())(t), chromedp.WithNewBrowserContext())
 	b, console := &browser{t, ctx}, chromedp.Console(ctx)

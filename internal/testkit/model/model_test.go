@@ -58,6 +58,8 @@ func TestTheServerDoesWhatTheModelDoes(t *testing.T) {
 	case *duration > 0:
 		for end := time.Now().Add(*duration); time.Now().Before(end) && run(1+rand.Uint64N(1e9)); {
 		}
+	case testing.Short():
+		run(1)
 	default:
 		for seed := range uint64(quickSeeds) {
 			run(1 + seed)

@@ -104,6 +104,7 @@ func Exec(url, statements string) error {
 // OwnPostgres starts a server for one test.
 func OwnPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
+	skipIfShort(t, "PostgreSQL")
 	p, err := StartPostgres(settings...)
 	must(t, err)
 	t.Cleanup(p.Close)
@@ -118,6 +119,9 @@ var sharedPostgres = sync.OnceValues(func() (*Postgres, error) {
 // Database returns the URL of an empty database, on a server that a package's tests share.
 func Database(t testing.TB) string {
 	t.Helper()
+	if !postgresChosen() {
+		skipIfShort(t, "PostgreSQL")
+	}
 	p, err := sharedPostgres()
 	must(t, err)
 	url, err := p.NewDatabase()
@@ -128,11 +132,13 @@ func Database(t testing.TB) string {
 // ChosenDatabase is [Database] if RINGBACK_TEST_DATABASE is "postgres", and otherwise "" for SQLite.
 func ChosenDatabase(t testing.TB) string {
 	t.Helper()
-	if os.Getenv("RINGBACK_TEST_DATABASE") != "postgres" {
+	if !postgresChosen() {
 		return ""
 	}
 	return Database(t)
 }
+
+func postgresChosen() bool { return os.Getenv("RINGBACK_TEST_DATABASE") == "postgres" }
 
 // Pooled returns a database's URL by way of a PgBouncer in transaction mode, with settings such as "default_pool_size = 2".
 func Pooled(t testing.TB, database string, settings ...string) string {

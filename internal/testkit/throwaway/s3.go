@@ -80,6 +80,7 @@ func startS3() (*s3, error) {
 // Bucket returns the s3:// URL of an empty place, on a server that a package's tests share.
 func Bucket(t testing.TB) string {
 	t.Helper()
+	skipIfShort(t, "S3 server")
 	s, err := sharedS3()
 	must(t, err)
 	return s.newPlace()
@@ -88,6 +89,7 @@ func Bucket(t testing.TB) string {
 // OwnBucket is [Bucket] on a server for one test. Its bucket has the same name as the shared server's.
 func OwnBucket(t testing.TB) string {
 	t.Helper()
+	skipIfShort(t, "S3 server")
 	s, err := startS3()
 	must(t, err)
 	t.Cleanup(s.folder.remover.end)

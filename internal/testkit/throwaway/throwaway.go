@@ -33,6 +33,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// skipIfShort leaves a test out of the quick run, since each of these servers takes seconds to start.
+func skipIfShort(t testing.TB, server string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short starts no " + server)
+	}
+}
+
 // find returns the last program that matches one of the patterns, or else the one on PATH.
 func find(name, howToGet string, folders ...string) (string, error) {
 	for _, folder := range folders {
