@@ -47,6 +47,8 @@ linters:
               desc: services know nothing of routes or vendors
             - pkg: database/sql
               desc: SQL lives in the store
+            - pkg: github.com/ringback-dev/ringback/internal/store/
+              desc: services see rows, not the databases below them
         webhooks:
           files: ["**/internal/delivery/**", "**/internal/endpoint/**", "**/internal/event/**", "**/internal/sender/**", "!$test"]
           deny:
@@ -71,10 +73,32 @@ linters:
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax
-          allow: [github.com/ringback-dev/ringback/internal/support]
+          allow:
+            - github.com/ringback-dev/ringback/internal/cluster
+            - github.com/ringback-dev/ringback/internal/store
+            - github.com/ringback-dev/ringback/internal/support
           deny:
             - pkg: github.com/ringback-dev/ringback/internal
               desc: the store only persists, and imports no service
+        below-the-store:
+          files: ["**/internal/store/{driver,migrations,postgres,sqlite,writer}/**", "**/internal/cluster/**", "!$test"]
+          deny:
+            - pkg: github.com/ringback-dev/ringback/internal/store$
+              desc: these know nothing of rows
+        rows:
+          files: ["**/internal/store/*.go", "!$test"]
+          deny:
+            - pkg: github.com/jackc/pgx
+              desc: a database's library stays in its own package
+            - pkg: modernc.org/sqlite
+              desc: a database's library stays in its own package
+        cluster:
+          files: ["**/internal/cluster/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/ringback-dev/ringback/internal/support]
+          deny:
+            - pkg: github.com/ringback-dev/ringback/internal
+              desc: the store and the services stand on it
         testkit:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/testkit/**", "!$test"]
           deny:

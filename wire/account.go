@@ -12,7 +12,7 @@ type Account struct {
 	Quota          *QuotaUsage `json:"quota,omitzero"`
 	MaxUnfinished  *int64      `json:"max_unfinished,omitzero"`
 	MaxRunning     *int64      `json:"max_running,omitzero"`
-	Weight         int64       `json:"weight"`
+	Weight         int64       `json:"weight,omitzero"`
 	Queues         []string    `json:"queues,omitzero"`
 	MaxFileSize    *int64      `json:"max_file_size,omitzero"`
 	MaxStoredBytes *int64      `json:"max_stored_bytes,omitzero"`
@@ -56,10 +56,10 @@ type Quota struct {
 // QuotaUsage is a quota and how much of its current period is taken.
 type QuotaUsage struct {
 	Quota
-	Used      int64 `json:"used" doc:"Succeeded jobs."`
-	Reserved  int64 `json:"reserved" doc:"Admitted jobs that have not finished."`
-	UsedUnits int64 `json:"used_units" doc:"The units of the succeeded jobs."`
-	ResetsAt  Time  `json:"resets_at,omitzero"`
+	Used      int64  `json:"used" doc:"Succeeded jobs."`
+	Reserved  int64  `json:"reserved" doc:"Admitted jobs that have not finished."`
+	UsedUnits *int64 `json:"used_units,omitzero" doc:"The units of the succeeded jobs, if the quota limits them."`
+	ResetsAt  Time   `json:"resets_at,omitzero"`
 }
 
 // Secret is the signing secret of an account or an endpoint.

@@ -5,6 +5,7 @@ package account
 import (
 	"crypto/sha256"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/cache"
@@ -43,5 +44,5 @@ func (s *Service) Reconfigure(tx *store.Tx, a store.Account) { s.ReconfigureLane
 func (s *Service) ReconfigureLane(tx *store.Tx, a store.Account, lane store.LaneID) {
 	a.Version = tx.NextSeq()
 	tx.PutAccount(a)
-	tx.Notify(store.Notice{Account: a.ID, Lane: lane})
+	tx.Notify(cluster.Notice{Account: a.ID, Lane: lane})
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/cluster"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/internal/testkit/throwaway"
 	"github.com/ringback-dev/ringback/wire"
@@ -30,11 +29,11 @@ func settled(t *testing.T, nodes ...*node) {
 		var total float64
 		for _, n := range nodes {
 			held := n.Metric("ringback_partitions")
-			if total += held; held < store.Partitions*0.6/float64(len(nodes)) {
+			if total += held; held < cluster.Partitions*0.6/float64(len(nodes)) {
 				return false
 			}
 		}
-		return total == store.Partitions
+		return total == cluster.Partitions
 	})
 }
 
@@ -61,11 +60,11 @@ func publish(n *node, subject string, number int) wire.Published {
 }
 
 func TestOnlyThePartitionsOfANodeThatComesOrGoesMove(t *testing.T) {
-	owners := func(nodes ...int64) map[store.Partition]int64 {
-		all := map[store.Partition]int64{}
+	owners := func(nodes ...int64) map[cluster.Partition]int64 {
+		all := map[cluster.Partition]int64{}
 		for _, epoch := range nodes {
-			share := cluster.Share(store.Membership{Epoch: epoch, Nodes: nodes})
-			if fair := store.Partitions / len(nodes); len(share) < fair*6/10 || len(share) > fair*14/10 {
+			share := cluster.Share(cluster.Membership{Epoch: epoch, Nodes: nodes})
+			if fair := cluster.Partitions / len(nodes); len(share) < fair*6/10 || len(share) > fair*14/10 {
 				t.Errorf("of the nodes %v, %d has %d partitions", nodes, epoch, len(share))
 			}
 			for _, p := range share {
@@ -76,7 +75,7 @@ func TestOnlyThePartitionsOfANodeThatComesOrGoesMove(t *testing.T) {
 	}
 	for first := int64(1); first < 50; first++ {
 		before, after := owners(first, first+1), owners(first, first+1, first+2)
-		for p := range store.Partition(store.Partitions) {
+		for p := range cluster.Partition(cluster.Partitions) {
 			if before[p] != first && before[p] != first+1 || after[p] != before[p] && after[p] != first+2 {
 				t.Fatalf("partition %d went from %d to %d when %d joined", p, before[p], after[p], first+2)
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/store/archive"
 )
 
 // Inventory compares the job files that a database names with those in a store.
@@ -51,7 +51,7 @@ func Adopt(ctx context.Context, places config.Places) (Inventory, error) {
 	return found, takeOver(ctx, db, o, now)
 }
 
-func takeOver(ctx context.Context, db *store.Archive, o ownership, now home) error {
+func takeOver(ctx context.Context, db *archive.Archive, o ownership, now home) error {
 	c := o.claim
 	c.Next = newMark(o.installed.ID)
 	c.Home = now
@@ -67,7 +67,7 @@ func takeOver(ctx context.Context, db *store.Archive, o ownership, now home) err
 	return db.SwapFiles(ctx, begun, encode(c))
 }
 
-func takeInventory(ctx context.Context, db *store.Archive, blobs blob.Store) (found Inventory, err error) {
+func takeInventory(ctx context.Context, db *archive.Archive, blobs blob.Store) (found Inventory, err error) {
 	named, err := db.CountBlobs(ctx)
 	if err != nil {
 		return found, err

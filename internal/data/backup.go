@@ -16,7 +16,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/store/archive"
 )
 
 // holdFor is how long servers go on keeping files after a backup's last sign of life.
@@ -46,7 +46,7 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 		if err := db.SaveAs(ctx, unfinished); err != nil {
 			return err
 		}
-		saved, err := store.OpenArchive(ctx, unfinished, "")
+		saved, err := archive.Open(ctx, unfinished, "")
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func Backup(ctx context.Context, from config.Places, dir string) (files int64, e
 }
 
 // copyKeys copies the keys that were generated in the data folder.
-func copyKeys(ctx context.Context, db, saved *store.Archive, from config.Places, dir string) error {
+func copyKeys(ctx context.Context, db, saved *archive.Archive, from config.Places, dir string) error {
 	names := []string{adminKeyFile}
 	if from.Database == "" { // on PostgreSQL the encryption key is never a file's
 		// The new key comes first, since the end of a change of key renames it.
@@ -96,7 +96,7 @@ func copyKeys(ctx context.Context, db, saved *store.Archive, from config.Places,
 }
 
 // markBackup gives a backup and its own files a new mark, so that it can never pass for the owner of the original's.
-func markBackup(ctx context.Context, saved *store.Archive, blobs blob.Store) error {
+func markBackup(ctx context.Context, saved *archive.Archive, blobs blob.Store) error {
 	installed, err := saved.Installation(ctx)
 	if err != nil {
 		return err
@@ -110,8 +110,8 @@ func markBackup(ctx context.Context, saved *store.Archive, blobs blob.Store) err
 }
 
 // holdingFiles keeps the servers from removing the files that a snapshot names while work runs.
-func holdingFiles(ctx context.Context, db *store.Archive, work func(context.Context) error) error {
-	if err := db.HoldFiles(ctx, time.Now().Add(holdFor)); err != nil {
+func holdingFiles(ctx context.Context, db *archive.Archive, work func(context.Context) error) error {
+	if err := db.KeepFiles(ctx, time.Now().Add(holdFor)); err != nil {
 		return err
 	}
 	g, ctx := errgroup.WithContext(ctx)
@@ -124,7 +124,7 @@ func holdingFiles(ctx context.Context, db *store.Archive, work func(context.Cont
 		for err == nil {
 			select {
 			case <-time.After(holdFor / 6):
-				err = db.HoldFiles(ctx, time.Now().Add(holdFor))
+				err = db.KeepFiles(ctx, time.Now().Add(holdFor))
 			case <-done:
 				return nil
 			}
@@ -135,7 +135,7 @@ func holdingFiles(ctx context.Context, db *store.Archive, work func(context.Cont
 }
 
 // copyFiles copies the files that a database names. It writes over those in to, which must not be from.
-func copyFiles(ctx context.Context, db *store.Archive, from, to blob.Store) (int64, error) {
+func copyFiles(ctx context.Context, db *archive.Archive, from, to blob.Store) (int64, error) {
 	var copied atomic.Int64
 	for last := ""; ; {
 		keys, err := db.BlobsAfter(ctx, last, 1000)

@@ -25,43 +25,56 @@ func claimBlobs(ctx context.Context, db *store.Store, blobs blob.Store, places c
 	if err != nil {
 		return err
 	}
-	done := o.check() == nil && o.claim.Next == "" && o.claim.Home == now
-	for !done {
-		done, err = store.Decide(db, installing, func(tx *store.Tx) (bool, error) {
+	if o.check() == nil && o.claim.Next == "" && o.claim.Home == now {
+		return nil
+	}
+	for {
+		o, err := store.Decide(db, installing, func(tx *store.Tx) (ownership, error) {
 			tx.TakeTime()
-			return advanceClaim(ctx, tx, blobs, places, now)
+			return beginClaim(ctx, tx, blobs, places, now)
+		})
+		if err != nil || o.claim.Next == "" {
+			return err
+		}
+		handed, err := handOver(ctx, blobs, o.claim)
+		if err != nil {
+			return err
+		}
+		// If another node has made the same hand-over meanwhile, this changes nothing.
+		err = db.Write(installing, func(tx *store.Tx) error {
+			tx.SwapFiles(o.installed.Files, encode(handed))
+			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-// advanceClaim reports that the store is the database's, or else makes one of the two commits of a hand-over.
-func advanceClaim(ctx context.Context, tx *store.Tx, blobs blob.Store, places config.Places, now home) (bool, error) {
+// beginClaim makes the first of the two commits of a hand-over, and returns the ownership as it then stands.
+// Its claim has no next mark if the store is the database's already.
+func beginClaim(ctx context.Context, tx *store.Tx, blobs blob.Store, places config.Places, now home) (ownership, error) {
 	o, err := readOwnership(ctx, tx.Read, blobs)
 	if err != nil {
-		return false, err
+		return o, err
 	}
 	if err := mayClaim(ctx, tx, o, places, now); err != nil {
-		return false, err
+		return o, err
 	}
-	c := o.claim
 	// Nodes that mount one folder may see different places, which is no reason for a new mark.
-	atHome := c.Home == now || c.Home.Database == now.Database && !tx.Alone()
-	if c.Next == "" && o.mark == c.Mark && atHome {
-		return true, nil
+	atHome := o.claim.Home == now || o.claim.Home.Database == now.Database && !tx.Alone()
+	if o.claim.Next == "" && o.mark == o.claim.Mark && atHome {
+		return o, nil
 	}
 	// A store in a new home gets a new mark, so that it is never again taken for the one that it was copied from.
-	c.Home = now
-	if c.Next == "" {
-		c.Next = newMark(o.installed.ID)
-	} else {
-		c, err = handOver(ctx, blobs, c)
+	o.claim.Home = now
+	if o.claim.Next == "" {
+		o.claim.Next = newMark(o.installed.ID)
 	}
-	tx.SwapFiles(o.installed.Files, encode(c))
-	return false, err
+	begun := encode(o.claim)
+	tx.SwapFiles(o.installed.Files, begun)
+	o.installed.Files = begun
+	return o, nil
 }
 
 // handOver gives the store the next mark of a claim that has been committed, and returns the claim to commit after it.

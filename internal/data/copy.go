@@ -7,7 +7,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/store/archive"
 )
 
 // Copy copies a stopped installation from SQLite to an empty PostgreSQL database, and its files to the
@@ -60,7 +60,7 @@ func Copy(ctx context.Context, from config.Places, database, blobs string) (file
 
 // copyAndHandOver changes the store's mark last, so that a copy which fails leaves the SQLite database its owner.
 // If it is cut off just before that, the store goes to whichever database is served first.
-func copyAndHandOver(ctx context.Context, db *store.Archive, o ownership, from config.Places, database string) error {
+func copyAndHandOver(ctx context.Context, db *archive.Archive, o ownership, from config.Places, database string) error {
 	now, err := findHome(ctx, db.Reader, o.blobs, from)
 	if err != nil {
 		return err

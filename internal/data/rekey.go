@@ -9,7 +9,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/store/archive"
 	"github.com/ringback-dev/ringback/internal/support/seal"
 )
 
@@ -51,7 +51,7 @@ func Rekey(ctx context.Context, places config.Places, oldKey, newKey string) (Re
 }
 
 // rekeyFolder goes as far as the commit. What comes after is [mendRekey], with or without a crash in between.
-func rekeyFolder(ctx context.Context, db *store.Archive, dir, oldKey, newKey string) (Rekeyed, error) {
+func rekeyFolder(ctx context.Context, db *archive.Archive, dir, oldKey, newKey string) (Rekeyed, error) {
 	if err := blob.ReplaceFile(filepath.Join(dir, rekeyingFile), ""); err != nil {
 		return Rekeyed{}, err
 	}
@@ -80,7 +80,7 @@ func rekeyFolder(ctx context.Context, db *store.Archive, dir, oldKey, newKey str
 	return count, blob.Remove(filepath.Join(dir, encryptionKeyFile))
 }
 
-func reseal(ctx context.Context, db *store.Archive, oldKey, newKey string) (count Rekeyed, err error) {
+func reseal(ctx context.Context, db *archive.Archive, oldKey, newKey string) (count Rekeyed, err error) {
 	if newKey == oldKey {
 		return count, errors.New("the new key is the same as the old one; make one with: openssl rand -hex 32")
 	}
@@ -113,7 +113,7 @@ func reseal(ctx context.Context, db *store.Archive, oldKey, newKey string) (coun
 }
 
 // hasKey reports whether a database's secrets are encrypted with a key.
-func hasKey(ctx context.Context, db *store.Archive, key string) (bool, error) {
+func hasKey(ctx context.Context, db *archive.Archive, key string) (bool, error) {
 	installed, err := db.Installation(ctx)
 	if err != nil {
 		return false, err
@@ -147,7 +147,7 @@ func mendRekey(ctx context.Context, dir string) error {
 }
 
 // settleNewKey makes a generated key the folder's if the database has it, and otherwise removes it.
-func settleNewKey(ctx context.Context, db *store.Archive, dir string) error {
+func settleNewKey(ctx context.Context, db *archive.Archive, dir string) error {
 	path := existing(dir, newKeyFile)
 	if path == "" {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
@@ -43,7 +44,7 @@ func (s *Service) Replay(ctx context.Context, who account.Caller, id string) (wi
 			}
 		}
 		s.requeue(tx, &d.Delivery)
-		tx.Notify(store.Notice{Account: d.Account, Lane: d.Lane})
+		tx.Notify(cluster.Notice{Account: d.Account, Lane: d.Lane})
 		return s.deliveryView(d)
 	})
 }

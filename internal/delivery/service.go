@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/ringback-dev/ringback/internal/account"
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/delivery/lane"
 	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/event"
@@ -54,7 +55,7 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 // Own has the service send for these partitions and no others.
-// It returns the others that still have attempts under way, and signals [store.NodesChanged] as they end.
-func (s *Service) Own(ctx context.Context, m store.Membership, keep []store.Partition) (busy []store.Partition, err error) {
+// It returns the others that still have attempts under way, and signals [cluster.NodesChanged] as they end.
+func (s *Service) Own(ctx context.Context, m cluster.Membership, keep []cluster.Partition) (busy []cluster.Partition, err error) {
 	return s.Lanes.Own(m, keep, func() ([]*store.BusyLane, error) { return s.Store.BusyLanes(ctx) })
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/wait"
@@ -44,7 +45,7 @@ func (f *fetcher) step(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	for _, account := range accounts {
-		if !f.s.Store.Owns(store.PartitionOfAccount(account)) || !f.hasRoom(account) {
+		if !f.s.Store.Owns(cluster.PartitionOfAccount(account)) || !f.hasRoom(account) {
 			continue
 		}
 		waiting, err := f.s.Store.UnfetchedJobs(ctx, account, maxFetchesPerAccount)

@@ -109,7 +109,8 @@ func TestDeletingAJobLeavesNothingOfIt(t *testing.T) {
 		equal(t, "rows of "+path, len(list[json.RawMessage](acme, path)), 0)
 	}
 	equal(t, "files on disk", len(s.Blobs()), 0)
-	equal(t, "the queue", list[wire.Queue](s.Caller, "/v1/queues")[0], wire.Queue{Name: "default"})
+	q := list[wire.Queue](s.Caller, "/v1/queues")[0]
+	equal(t, "the queue", fmt.Sprint(q.Name, " ", q.Queued, q.Running, q.AverageRunSeconds), "default 0 0 0")
 }
 
 func TestTheStreamShowsEachChangeAndEndsWithTheJob(t *testing.T) {

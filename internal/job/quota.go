@@ -106,7 +106,7 @@ func (s *Service) alertIfExhausted(tx *store.Tx, id string) error {
 // a reservation ends, a quota changes or a period begins.
 func (s *Service) Releasing() chore.Chore {
 	return chore.Chore{Name: "release held jobs", Single: true, Every: 5 * time.Second, Wake: store.QuotaChanged, Step: func(ctx context.Context) (more bool, err error) {
-		accounts, err := s.Store.HoldingAccounts(ctx)
+		accounts, err := s.Store.AccountsWithHeldJobs(ctx)
 		for _, id := range accounts {
 			moved, releaseErr := decideAround(s, store.Of(id), func(tx *store.Tx) (int, error) { return s.release(ctx, tx, id) })
 			more, err = more || moved > 0, cmp.Or(err, releaseErr)

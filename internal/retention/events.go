@@ -59,7 +59,7 @@ func removeEvents(tx *store.Tx, events []*store.OldEvent) {
 			newest[e.Account] = e.Seq
 		}
 	}
-	tx.Hold(store.Scope{Accounts: slices.Collect(maps.Keys(newest))})
+	tx.Lock(store.Scope{Accounts: slices.Collect(maps.Keys(newest))})
 	tx.DeleteEvents(old)
 	for id, seq := range newest {
 		if a, ok := tx.Account(id); ok && a.Trimmed < seq {

@@ -47,7 +47,7 @@ func (s *Server) gauges() []telemetry.Gauge {
 			return n, nil
 		}),
 		count("nodes", "Nodes of the installation.", func(context.Context) (int64, error) { return int64(len(db.Membership().Nodes)), nil }),
-		count("partitions", "Those of the 256 that this node owns.", func(context.Context) (int64, error) { return int64(len(db.Holding())), nil }),
+		count("partitions", "Those of the 256 that this node owns.", func(context.Context) (int64, error) { return int64(len(db.Owned())), nil }),
 		count("backlog", "Unfinished deliveries of all nodes, as last sampled.", func(ctx context.Context) (int64, error) { return db.Gauge(ctx, store.Backlog) }),
 		count("rejected_events", "Rejections that the operator has neither retried nor deleted.", db.CountRejections),
 	}

@@ -22,7 +22,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/retention"
 	"github.com/ringback-dev/ringback/internal/stats"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/chore"
 )
 
@@ -41,7 +40,7 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 	if err := s.makeServices(ctx, offered, client); err != nil {
 		return err
 	}
-	s.node, err = cluster.Join(ctx, s.data.Store, s.deliveries.Own)
+	s.node, err = cluster.Join(ctx, s.data.Store.View, s.data.Store.Trade, s.deliveries.Own)
 	if err != nil {
 		return err
 	}
@@ -66,7 +65,7 @@ func (s *Server) makeServices(ctx context.Context, offered *contract.Set, client
 	disks := capacity.New(db, &s.cfg)
 	lanes := lane.New(lane.Options{
 		Clock: db.Clock(), Log: s.log, Sockets: limits.MaxConnections, Memory: int(limits.MaxDeliveryHeld),
-		PartitionsChanged: func() { db.Signal(store.NodesChanged) },
+		PartitionsChanged: func() { db.Signal(cluster.NodesChanged) },
 	})
 	s.endpoints = endpoint.New(endpoint.Options{
 		Store: db, Box: box, Accounts: s.accounts, Contracts: s.contracts, Egress: client, Tracer: s.tracer,

@@ -9,7 +9,7 @@ import (
 // Unlimited is the value of a limit that is not set.
 const Unlimited = -1
 
-// Account is a row of accounts. Holding it settles the account's order of events, quota and receipts.
+// Account is a row of accounts. Its lock settles the account's order of events, quota and receipts.
 type Account struct {
 	ID  string
 	Seq int64
@@ -60,36 +60,36 @@ func (tx *Tx) PutAccount(a Account) { tx.accounts.put(a) }
 // DeleteAccount removes an account whose jobs and events are gone. Its usage stays, for the operator alone.
 func (tx *Tx) DeleteAccount(id string) {
 	tx.accounts.set(id, nil)
-	periods, err := values[string](context.Background(), tx.Read, "SELECT period FROM tallies WHERE account = ?", id)
+	periods, err := values[string](context.Background(), tx.Read, "SELECT period FROM ringback.tallies WHERE account = $1", id)
 	tx.fail(err)
 	for _, period := range periods {
 		tx.tallies.set(pair{id, period}, nil)
 	}
 	for _, table := range []string{"receipts", "replays", "streams", "traffic"} {
-		tx.exec("DELETE FROM "+table+" WHERE account = ?", id)
+		tx.exec("DELETE FROM "+schema+table+" WHERE account = $1", id)
 	}
-	tx.exec("UPDATE usage SET former_jobs = jobs, former_units = units WHERE account = ?", id)
+	tx.exec("UPDATE ringback.usage SET former_jobs = jobs, former_units = units WHERE account = $1", id)
 }
 
 // Account returns an account, unless it is being deleted.
 func (r Reader) Account(ctx context.Context, id string) (*Account, error) {
-	return accounts.one(ctx, r, "WHERE id = ? AND NOT deleting", id)
+	return accounts.one(ctx, r, "WHERE id = $1 AND NOT deleting", id)
 }
 
 // Accounts lists the customers' accounts, or just one of them.
 func (r Reader) Accounts(ctx context.Context, only string, w Window) (Page[Account], error) {
-	match := new(where)
-	match.add("NOT deleting AND id <> ?", wire.OperatorAccount)
-	addIf(match, "id = ?", only)
-	return accounts.newest(ctx, r, "", match, w)
+	match := newWhere()
+	match.add("NOT deleting AND id <> " + match.arg(wire.OperatorAccount))
+	addIf(match, "id =", only)
+	return accounts.newest(ctx, r, match, w)
 }
 
 // DeletingAccounts returns the accounts whose rows are still to be removed.
 func (r Reader) DeletingAccounts(ctx context.Context) ([]string, error) {
-	return values[string](ctx, r, "SELECT id FROM accounts WHERE deleting")
+	return values[string](ctx, r, "SELECT id FROM ringback.accounts WHERE deleting")
 }
 
-// HoldingAccounts returns the accounts with jobs in quota_pending.
-func (r Reader) HoldingAccounts(ctx context.Context) ([]string, error) {
-	return values[string](ctx, r, "SELECT id FROM accounts WHERE held > 0")
+// AccountsWithHeldJobs returns the accounts with jobs in quota_pending.
+func (r Reader) AccountsWithHeldJobs(ctx context.Context) ([]string, error) {
+	return values[string](ctx, r, "SELECT id FROM ringback.accounts WHERE held > 0")
 }

@@ -5,69 +5,96 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
+
+const (
+	// maxBatchWeight is about the bytes past which a larger batch saves nothing, and only takes memory.
+	maxBatchWeight = 4 << 20
+	rowWeight      = 1 << 10
+)
+
+// batch is a transaction as the writer drives it.
+type batch struct{ *Tx }
 
 func scopeOf(writes []*write) (all Scope) {
 	for _, wr := range writes {
-		all.Add(wr.scope)
-		all.Add(wr.wider)
+		all.Add(wr.Work.scope)
+		all.Add(wr.Work.wider)
 	}
 	return all
 }
 
-// begin opens the transaction, and locks and loads what the batch's scopes name.
-func (tx *Tx) begin(batch []*write) {
-	all := scopeOf(batch)
-	tx.failure, tx.weight, tx.conn.wrote = nil, 0, false
-	clear(tx.lines)
-	clear(tx.held)
-	var locks []lock
-	if tx.conn.shared {
-		tx.fail(tx.store.addOwners(context.Background(), &all))
+// Begin opens the transaction, and locks and loads what the writes' scopes name.
+func (b batch) Begin(writes []*write) {
+	b.failure = nil
+	b.weight = 0
+	b.conn.wrote = false
+	clear(b.lines)
+	clear(b.locked)
+	all := scopeOf(writes)
+	var locks []driver.Lock
+	if b.postgres {
+		b.fail(b.store.addOwners(context.Background(), &all))
 		locks = all.locks()
 	}
 	for _, l := range locks {
-		tx.held[l] = true
+		b.locked[l] = true
 	}
-	if tx.failure == nil {
-		tx.failure = tx.conn.begin(locks, &tx.writers)
+	if b.failure == nil {
+		b.failure = b.conn.Begin(locks, &b.writers)
 	}
-	tx.load(all)
-	if tx.now = tx.writers.now; tx.now == 0 || tx.store.options.OwnTime {
-		tx.now = tx.store.Now()
+	b.load(all)
+	b.now = Instant(b.writers.Now)
+	if b.now == 0 || b.store.options.OwnTime {
+		b.now = b.store.Now()
 	}
 }
 
-// decide runs one write. If the write reaches a row that the batch has not locked,
-// it takes the lock and runs again, so that it never acts on a stale row.
-func (tx *Tx) decide(wr *write) {
-	if tx.store.options.Strict {
-		tx.rehearse(wr)
+// Covers admits a write that needs no further lock. A node that is alone has not waited
+// for its locks, and two batches that take turns keep both it and the database busy.
+func (b batch) Covers(wr *write) bool {
+	scope := wr.Work.scope
+	return !b.Alone() && len(scope.Jobs) == 0 && len(b.missing(scope)) == 0
+}
+
+func (b batch) Join(late []*write) {
+	if len(late) > 0 {
+		b.load(scopeOf(late))
 	}
-	tx.write = wr
-	tx.again = true
-	for tx.again && tx.failure == nil {
-		weight := tx.weight
-		tx.again = false
-		wr.after = nil
-		wr.err = decideSafely(wr, tx)
-		accepted := wr.err == nil && !tx.again
-		tx.settle(accepted)
+}
+
+// Decide runs one write. If the write reaches a row that the batch has not locked,
+// it takes the lock and runs again, so that it never acts on a stale row.
+func (b batch) Decide(wr *write) {
+	b.decision = &wr.Work
+	if b.store.options.Strict {
+		b.rehearse()
+	}
+	b.again = true
+	for b.again && b.failure == nil {
+		weight := b.weight
+		b.again = false
+		wr.Work.after = nil
+		wr.Err = b.decideSafely()
+		accepted := wr.Err == nil && !b.again
+		b.settle(accepted)
 		if !accepted {
-			tx.weight = weight
+			b.weight = weight
 		}
-		wr.weight = tx.weight - weight
+		wr.Weight = b.weight - weight
 	}
 }
 
 // decideSafely keeps a bug in one request's decision from ending everyone's service.
-func decideSafely(wr *write, tx *Tx) (err error) {
+func (tx *Tx) decideSafely() (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("a decision panicked: %v\n%s", p, debug.Stack())
 		}
 	}()
-	return wr.decide(tx)
+	return tx.decision.decide(tx)
 }
 
 // settle ends one write: its rows join the batch or are dropped.
@@ -92,30 +119,30 @@ func (tx *Tx) flush() {
 	}
 }
 
-func (tx *Tx) commit() error {
-	tx.flush()
-	logged := tx.failure == nil && tx.logChanges()
-	if tx.seq != tx.saved {
-		tx.queue(request{query: "UPDATE writers SET seq = ?1 WHERE slot = ?2 AND seq < ?1", args: []any{tx.seq, tx.writers.slot}})
+func (b batch) Commit() (wrote bool, err error) {
+	b.flush()
+	logged := b.failure == nil && b.logChanges()
+	if b.seq != b.saved {
+		b.queue(driver.Request{Query: "UPDATE ringback.writers SET seq = $1 WHERE slot = $2 AND seq < $1", Args: []any{b.seq, b.writers.Slot}})
 	}
-	if tx.failure == nil {
-		tx.failure = tx.conn.commit(logged)
+	if b.failure == nil {
+		b.failure = b.conn.Commit(logged)
 	}
-	ok := tx.failure == nil
+	ok := b.failure == nil
 	if ok {
-		tx.saved = tx.seq
-		for _, hook := range tx.hooks.items {
+		b.saved = b.seq
+		for _, hook := range b.hooks.items {
 			hook()
 		}
-		tx.store.watchers.signal(slices.Compact(tx.signals.items))
+		b.store.Signal(slices.Compact(b.signals.items)...)
 	} else {
-		tx.conn.rollback()
+		b.conn.Rollback()
 	}
-	for _, c := range tx.rows {
+	for _, c := range b.rows {
 		c.reset(ok)
 	}
-	tx.hooks.reset(ok)
-	tx.signals.reset(ok)
-	tx.notices.reset(ok)
-	return tx.failure
+	b.hooks.reset(ok)
+	b.signals.reset(ok)
+	b.notices.reset(ok)
+	return b.conn.wrote, b.failure
 }

@@ -37,15 +37,16 @@ func blob[R any](name string, get func(R) []byte) field[R]   { return fieldOf(na
 
 func unnest[R any](fields []field[R]) (names []string, call string) {
 	var arrays []string
-	for _, f := range fields {
-		names, arrays = append(names, f.name), append(arrays, "?::"+f.postgresType+"[]")
+	for i, f := range fields {
+		names = append(names, f.name)
+		arrays = append(arrays, parameter(i+1)+"::"+f.postgresType+"[]")
 	}
 	return names, "unnest(" + strings.Join(arrays, ", ") + ")"
 }
 
 func inserting[R any](table, onConflict string, fields ...field[R]) *bulk[R] {
 	names, source := unnest(fields)
-	into := "INTO " + table + " (" + strings.Join(names, ", ") + ") "
+	into := "INTO " + schema + table + " (" + strings.Join(names, ", ") + ") "
 	b := &bulk[R]{fields: fields, postgres: "INSERT " + into + "SELECT * FROM " + source + " " + onConflict}
 	row := "(?" + strings.Repeat(", ?", len(fields)-1) + ")"
 	for i := range 6 {
@@ -67,14 +68,14 @@ func updating[R any](table string, keys int, fields ...field[R]) *bulk[R] {
 	}
 	return &bulk[R]{
 		fields: fields,
-		postgres: "UPDATE " + table + " t SET " + strings.Join(set, ", ") + " FROM " + source +
+		postgres: "UPDATE " + schema + table + " t SET " + strings.Join(set, ", ") + " FROM " + source +
 			" u (" + strings.Join(names, ", ") + ") WHERE " + strings.Join(match, " AND "),
-		sqlite: []string{"UPDATE " + table + " SET " + strings.Join(names[:len(set)], " = ?, ") + " = ? WHERE " + strings.Join(names[len(set):], " = ? AND ") + " = ?"},
+		sqlite: []string{"UPDATE " + schema + table + " SET " + strings.Join(names[:len(set)], " = ?, ") + " = ? WHERE " + strings.Join(names[len(set):], " = ? AND ") + " = ?"},
 	}
 }
 
 func (b *bulk[R]) write(c *connection, rows []R) error {
-	if c.shared && len(rows) > 0 {
+	if c.postgres && len(rows) > 0 {
 		arrays := make([]any, len(b.fields))
 		for i, f := range b.fields {
 			arrays[i] = f.array(rows)
@@ -90,7 +91,8 @@ func (b *bulk[R]) write(c *connection, rows []R) error {
 			}
 		}
 		err := c.exec(b.sqlite[i], c.args...)
-		if clear(c.args); err != nil {
+		clear(c.args)
+		if err != nil {
 			return err
 		}
 		rows = rows[1<<i:]

@@ -2,7 +2,7 @@ package store
 
 import "slices"
 
-// changes holds one kind of row between a decision and the flush.
+// changes keeps one kind of row between a decision and the flush.
 type changes interface {
 	// settle accepts or drops what the present write has changed.
 	settle(accepted bool)
@@ -14,7 +14,7 @@ type changes interface {
 	reset(committed bool)
 }
 
-// appended holds rows that are only ever added.
+// appended keeps rows that are only ever added.
 type appended[R any] struct {
 	table    string
 	write    func(*connection, []R) error
@@ -48,11 +48,13 @@ func (a *appended[R]) flush(c *connection) error {
 		return nil
 	}
 	err := a.write(c, a.items[:a.accepted])
-	a.items, a.accepted = slices.Delete(a.items, 0, a.accepted), 0
+	a.items = slices.Delete(a.items, 0, a.accepted)
+	a.accepted = 0
 	return err
 }
 
 func (a *appended[R]) reset(bool) {
 	clear(a.items)
-	a.items, a.accepted = a.items[:0], 0
+	a.items = a.items[:0]
+	a.accepted = 0
 }

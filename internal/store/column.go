@@ -2,7 +2,6 @@ package store
 
 import (
 	"slices"
-	"strings"
 )
 
 // use says which statements have a column, besides the queries for whole rows.
@@ -56,15 +55,6 @@ func (all bulkColumns[R]) of(r *R) []column {
 		columns[i] = column{c.name, c.address(r)}
 	}
 	return columns
-}
-
-// names lists the columns for a query, each behind a prefix.
-func (all bulkColumns[R]) names(prefix string) string {
-	names := make([]string, len(all))
-	for i, c := range all {
-		names[i] = prefix + c.name
-	}
-	return strings.Join(names, ", ")
 }
 
 // fields returns those that have a use.

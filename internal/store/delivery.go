@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
+	"github.com/ringback-dev/ringback/internal/store/driver"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -100,8 +102,8 @@ var (
 func (tx *Tx) AddDelivery(d *Delivery) {
 	tx.deliveries.add(d)
 	tx.weight += rowWeight
-	if tx.conn.shared {
-		tx.notices.add(Notice{Account: d.Account, Lane: d.Lane, From: d.Event, To: d.Event})
+	if tx.postgres {
+		tx.notices.add(cluster.Notice{Account: d.Account, Lane: d.Lane, From: d.Event, To: d.Event})
 	}
 }
 
@@ -126,7 +128,7 @@ func (r Reader) DeliveriesAt(ctx context.Context, positions []Position) (map[Pos
 		lanes = append(lanes, p.Lane)
 	}
 	// The sum keeps the lanes out of the search, which would otherwise try each with each event.
-	rows, err := deliveries.all(ctx, r, "NOT INDEXED WHERE event"+inList+" AND lane + 0"+inList, list(events), list(laneNumbers(lanes)))
+	rows, err := deliveries.all(ctx, r, r.byPrimaryKey()+"WHERE "+r.in("event", "$1")+" AND "+r.in("lane + 0", "$2"), driver.ListOf(events), driver.ListOf(laneNumbers(lanes)))
 	found := make(map[Position]*Delivery, len(rows))
 	for _, d := range rows {
 		found[d.Position()] = d
@@ -139,17 +141,17 @@ func (r Reader) Attempts(ctx context.Context, d *Delivery) ([]*Attempt, error) {
 	if d.Last.Number == 0 {
 		return nil, nil
 	}
-	earlier, err := attempts.all(ctx, r, "WHERE event = ? AND lane = ? AND number < ? ORDER BY number", d.Event, d.Lane, d.Last.Number)
+	earlier, err := attempts.all(ctx, r, "WHERE event = $1 AND lane = $2 AND number < $3 ORDER BY number", d.Event, d.Lane, d.Last.Number)
 	return append(earlier, &d.Last), err
 }
 
 // UnsealedDeliveries returns some of those whose URL is still stored in clear.
 func (r Reader) UnsealedDeliveries(ctx context.Context, limit int) ([]*Delivery, error) {
-	p, err := deliveries.page(ctx, r, limit, "INDEXED BY deliveries_unsealed WHERE url <> '' ORDER BY event, lane")
+	p, err := deliveries.page(ctx, r, limit, r.indexedBy("deliveries_unsealed")+"WHERE url <> '' ORDER BY event, lane")
 	return p.Rows, err
 }
 
 // SealURL replaces a delivery's URL in clear with its SealedURL, unless an attempt has left a later one meanwhile.
 func (tx *Tx) SealURL(d *Delivery) {
-	tx.exec("UPDATE deliveries SET url = '', sealed_url = coalesce(sealed_url, ?) WHERE event = ? AND lane = ?", d.SealedURL, d.Event, d.Lane)
+	tx.exec("UPDATE ringback.deliveries SET url = '', sealed_url = coalesce(sealed_url, $1) WHERE event = $2 AND lane = $3", d.SealedURL, d.Event, d.Lane)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // Endpoint is a row of endpoints.
@@ -19,13 +21,10 @@ type Endpoint struct {
 // Lane returns the lane of the endpoint's deliveries.
 func (e *Endpoint) Lane() LaneID { return EndpointLane(e.ID) }
 
-// golden spreads the bits of a number that it multiplies.
-const golden = 0x9e3779b97f4a7c15
-
 // EndpointID returns the id of a lane's endpoint. Its salt is not random, so
 // that the log can name an endpoint that has been deleted.
 func EndpointID(lane LaneID) ID {
-	return ID{int64(lane), int64(uint64(lane) * golden >> (64 - saltBits))}
+	return ID{int64(lane), int64(lane.Hash() >> (64 - saltBits))}
 }
 
 var endpoints = define("endpoints", 1, table[int64, Endpoint]{
@@ -63,7 +62,7 @@ func (tx *Tx) ClearFailing(lane LaneID) {
 }
 
 func clearFailing(c *connection, lanes []LaneID) error {
-	return c.exec("UPDATE endpoints INDEXED BY endpoints_failing SET failing_since = 0 WHERE failing_since > 0 AND seq"+inList, list(laneNumbers(lanes)))
+	return c.exec("UPDATE ringback.endpoints"+c.indexedBy("endpoints_failing")+"SET failing_since = 0 WHERE failing_since > 0 AND "+c.in("seq", "$1"), driver.ListOf(laneNumbers(lanes)))
 }
 
 // Endpoint returns an endpoint.
@@ -80,7 +79,7 @@ func (v EndpointVersions) Lanes() []LaneID { return slices.Sorted(maps.Keys(v)) 
 // EndpointVersions tells which endpoints an account has, without reading their settings.
 func (r Reader) EndpointVersions(ctx context.Context, account string) (EndpointVersions, error) {
 	fields := func(e *Endpoint) []any { return []any{&e.Seq, &e.Version} }
-	p, err := scan(ctx, r, fields, nil, -1, "SELECT seq, version FROM endpoints INDEXED BY endpoints_by_account WHERE account = ?", account)
+	p, err := scan(ctx, r, fields, nil, -1, "SELECT seq, version FROM ringback.endpoints"+r.indexedBy("endpoints_by_account")+"WHERE account = $1", account)
 	versions := EndpointVersions{}
 	for _, e := range p.Rows {
 		versions[e.Lane()] = e.Version
@@ -103,10 +102,10 @@ func (tx *Tx) EndpointVersions(ctx context.Context, account string) (EndpointVer
 
 // EndpointsAt returns the endpoints of some lanes.
 func (r Reader) EndpointsAt(ctx context.Context, lanes []LaneID) ([]*Endpoint, error) {
-	return endpoints.all(ctx, r, "WHERE seq"+inList, list(laneNumbers(lanes)))
+	return endpoints.all(ctx, r, "WHERE "+r.in("seq", "$1"), driver.ListOf(laneNumbers(lanes)))
 }
 
-// EndpointsAt is the reader's, with the present write's changes too. Their account must be held.
+// EndpointsAt is the reader's, with the present write's changes too. Their account must be locked.
 func (tx *Tx) EndpointsAt(_ context.Context, lanes []LaneID) (found []*Endpoint, err error) {
 	preload(&tx.endpoints, laneNumbers(lanes))
 	tx.sync()
@@ -121,7 +120,7 @@ func (tx *Tx) EndpointsAt(_ context.Context, lanes []LaneID) (found []*Endpoint,
 
 // Endpoints lists all endpoints, or one account's.
 func (r Reader) Endpoints(ctx context.Context, account string, w Window) (Page[Endpoint], error) {
-	match := new(where)
-	addIf(match, "account = ?", account)
-	return endpoints.newest(ctx, r, "", match, w)
+	match := newWhere()
+	addIf(match, "account =", account)
+	return endpoints.newest(ctx, r, match, w)
 }

@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
+)
 
 // Event is a row of events. It never changes. Seq is its place in its account's feed.
 type Event struct {
@@ -74,9 +78,9 @@ func (tx *Tx) DeleteEvents(events []*EventRef) {
 		tx.addStored(e.Account, Stored{Rows: -e.Charged})
 	}
 	for _, table := range []string{"attempts", "deliveries", "skips"} {
-		tx.exec("DELETE FROM "+table+" WHERE event"+inList, list(seqs))
+		tx.exec("DELETE FROM "+schema+table+" WHERE "+tx.in("event", "$1"), driver.ListOf(seqs))
 	}
-	tx.exec("DELETE FROM events WHERE seq"+inList, list(seqs))
+	tx.exec("DELETE FROM ringback.events WHERE "+tx.in("seq", "$1"), driver.ListOf(seqs))
 }
 
 // Event returns the event with a Seq.
@@ -84,7 +88,7 @@ func (r Reader) Event(ctx context.Context, seq int64) (*Event, error) { return e
 
 // KeptEvents returns those of the seqs whose events are still stored.
 func (r Reader) KeptEvents(ctx context.Context, seqs []int64) ([]int64, error) {
-	return values[int64](ctx, r, "SELECT seq FROM events WHERE seq"+inList, list(seqs))
+	return values[int64](ctx, r, "SELECT seq FROM ringback.events WHERE "+r.in("seq", "$1"), driver.ListOf(seqs))
 }
 
 // EventFilter selects events. An empty field selects all.
@@ -95,40 +99,49 @@ type EventFilter struct {
 
 // Events lists events.
 func (r Reader) Events(ctx context.Context, f EventFilter, w Window) (Page[Event], error) {
-	match := new(where)
+	match := newWhere()
 	switch {
 	case f.Job != (ID{}):
 		// No index has these expressions, so the job's is the one that is used.
-		addIf(match, "type || '' = ?", f.Type)
-		addIf(match, "account || '' = ?", f.Account)
-		match.add(ofJob, f.Job.Seq, f.Job.String())
-		return events.newest(ctx, r, "", match, w)
+		addIf(match, "type || '' =", f.Type)
+		addIf(match, "account || '' =", f.Account)
+		match.add(ofJob(match.arguments, f.Job))
+		return events.newest(ctx, r, match, w)
+	case f.Type == "" && f.Account == "":
+		return events.newest(ctx, r, match, w)
 	case f.Type == "":
-		addIf(match, "account = ?", f.Account)
-		return events.newest(ctx, r, "account", match, w)
+		term, order := r.pinned("account", match.arg(f.Account), " DESC")
+		match.add(term)
+		w.addTo(match)
+		return events.page(ctx, r, w.Limit, r.indexedBy("events_by_account")+match.String()+" ORDER BY "+order+"seq DESC", match.args...)
 	}
-	addIf(match, "id = ?", f.Account)
+	accounts := match.another()
+	addIf(accounts, "id =", f.Account)
 	byAccount := merge{
-		runs:    "SELECT CAST(? AS text) AS type, id AS account FROM accounts " + match.String(),
-		runArgs: append([]any{f.Type}, match.args...),
+		runs:    "SELECT CAST(" + match.arg(f.Type) + " AS text) AS type, id AS account FROM ringback.accounts " + accounts.String(),
 		index:   "events_by_type",
 		leading: []string{"type", "account"},
+		match:   match,
 	}
 	return events.newestOf(ctx, r, byAccount, w)
 }
 
 // ofJob finds a job's events even after the job has gone, since their subject is its id.
-const ofJob = "job > 0 AND job = ? AND subject = ?"
+func ofJob(a *arguments, job ID) string {
+	return "job > 0 AND job = " + a.arg(job.Seq) + " AND subject = " + a.arg(job.String())
+}
 
 // EventsAfter returns an account's events after one seq and before another, oldest first.
 func (r Reader) EventsAfter(ctx context.Context, account string, after, before int64, limit int) (Page[Event], error) {
-	term, order := r.pinned("account", "?", "")
-	return events.page(ctx, r, limit, "INDEXED BY events_by_account WHERE "+term+" AND seq > ? AND seq < ? ORDER BY "+order+"seq", account, after, before)
+	term, order := r.pinned("account", "$1", "")
+	return events.page(ctx, r, limit, r.indexedBy("events_by_account")+"WHERE "+term+" AND seq > $2 AND seq < $3 ORDER BY "+order+"seq", account, after, before)
 }
 
 // EventsOfJob returns a job's events.
 func (r Reader) EventsOfJob(ctx context.Context, job ID) ([]*EventRef, error) {
-	p, err := scan(ctx, r, refFields, nil, -1, "SELECT "+refColumns+" FROM events WHERE "+ofJob, job.Seq, job.String())
+	var a arguments
+	query := "SELECT " + refColumns + " FROM ringback.events WHERE " + ofJob(&a, job)
+	p, err := scan(ctx, r, refFields, nil, -1, query, a.args...)
 	return p.Rows, err
 }
 
@@ -141,14 +154,14 @@ type OldEvent struct {
 }
 
 // eventSize weighs an event e with its deliveries, so that one write deletes few that have many.
-const eventSize = "length(data) + 1024 * (SELECT count(*) FROM deliveries d WHERE d.event = e.seq) AS size"
+const eventSize = "length(data) + 1024 * (SELECT count(*) FROM ringback.deliveries d WHERE d.event = e.seq) AS size"
 
 var oldEvents = scale[OldEvent]{func(e *OldEvent) int { return e.size }, "size"}
 
 // EventsOf returns some of an account's events.
 func (r Reader) EventsOf(ctx context.Context, account string, limit int) (refs []*EventRef, err error) {
 	fields := func(e *OldEvent) []any { return append(refFields(&e.EventRef), &e.size) }
-	p, err := scan(ctx, r, fields, oldEvents.upTo(maxPageBytes), limit, "SELECT "+refColumns+", "+eventSize+" FROM events e WHERE account = ?", account)
+	p, err := scan(ctx, r, fields, oldEvents.upTo(maxPageBytes), limit, "SELECT "+refColumns+", "+eventSize+" FROM ringback.events e WHERE account = $1", account)
 	for _, e := range p.Rows {
 		refs = append(refs, &e.EventRef)
 	}
@@ -159,7 +172,7 @@ func (r Reader) EventsOf(ctx context.Context, account string, limit int) (refs [
 func (r Reader) OldEvents(ctx context.Context, after int64, cutoff Instant, limit int) (Page[OldEvent], error) {
 	fields := func(e *OldEvent) []any { return append(refFields(&e.EventRef), &e.size, &e.Needed) }
 	return scan(ctx, r, fields, oldEvents.upTo(maxPageBytes), limit, `SELECT `+refColumns+`, `+eventSize+`,
-		EXISTS (SELECT 1 FROM deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= ?2 OR d.ended >= ?2))
-		OR (job > 0 AND EXISTS (SELECT 1 FROM jobs j WHERE j.seq = e.job AND (j.finished = 0 OR j.finished >= ?2)))
-		FROM events e WHERE seq > ?1 AND seq < ?2 ORDER BY seq`, after, cutoff)
+		EXISTS (SELECT 1 FROM ringback.deliveries d WHERE d.event = e.seq AND (d.due >= 0 OR d.at >= $2 OR d.ended >= $2))
+		OR (job > 0 AND EXISTS (SELECT 1 FROM ringback.jobs j WHERE j.seq = e.job AND (j.finished = 0 OR j.finished >= $2)))
+		FROM ringback.events e WHERE seq > $1 AND seq < $2 ORDER BY seq`, after, cutoff)
 }

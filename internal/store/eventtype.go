@@ -33,5 +33,5 @@ func (r Reader) EventType(ctx context.Context, name string) (*EventType, error) 
 
 // EventTypes lists the catalogue.
 func (r Reader) EventTypes(ctx context.Context, w Window) (Page[EventType], error) {
-	return eventTypes.newest(ctx, r, "", new(where), w)
+	return eventTypes.newest(ctx, r, newWhere(), w)
 }

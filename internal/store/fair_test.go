@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ringback-dev/ringback/internal/store/driver"
 	"github.com/ringback-dev/ringback/internal/support/fair"
 )
 
@@ -20,7 +21,7 @@ func TestOneAccountsQueriesLeaveReadersForOthers(t *testing.T) {
 	defer close(release)
 	for range cap(begun) {
 		reading.Go(func() {
-			_ = s.run(fair.WithOwner(t.Context(), "greedy"), request{query: "SELECT 1", read: func(rows) error {
+			_ = s.run(fair.WithOwner(t.Context(), "greedy"), driver.Request{Query: "SELECT 1", Read: func(driver.Rows) error {
 				begun <- struct{}{}
 				<-release
 				return nil
@@ -71,10 +72,8 @@ func TestAnAccountsLargeWritesDoNotAllGoBeforeAnothers(t *testing.T) {
 }
 
 func awaitWaiting(s *Store, n int) {
-	for waiting := 0; waiting < n; runtime.Gosched() {
-		s.writer.mu.Lock()
-		waiting = len(s.writer.waiting)
-		s.writer.mu.Unlock()
+	for s.writer.Waiting() < n {
+		runtime.Gosched()
 	}
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // File is a row of files: a job's input or output.
@@ -31,7 +33,7 @@ func (r Reader) File(ctx context.Context, key string) (*File, error) { return fi
 
 // UnknownFiles returns those of the keys that no row names.
 func (r Reader) UnknownFiles(ctx context.Context, keys []string) ([]string, error) {
-	known, err := values[string](ctx, r, "SELECT key FROM files WHERE key"+inList, list(keys))
+	known, err := values[string](ctx, r, "SELECT key FROM ringback.files WHERE "+r.in("key", "$1"), driver.ListOf(keys))
 	if err != nil {
 		return nil, err
 	}
@@ -40,5 +42,15 @@ func (r Reader) UnknownFiles(ctx context.Context, keys []string) ([]string, erro
 
 // HasBlobs reports whether any file is in the blob store.
 func (r Reader) HasBlobs(ctx context.Context) (bool, error) {
-	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM files WHERE NOT inline)")
+	return value[bool](ctx, r, "SELECT EXISTS (SELECT 1 FROM ringback.files WHERE NOT inline)")
+}
+
+// BlobsAfter returns the next keys of the files that are in the blob store.
+func (r Reader) BlobsAfter(ctx context.Context, key string, limit int) ([]string, error) {
+	return values[string](ctx, r, "SELECT key FROM ringback.files WHERE key > $1 AND NOT inline ORDER BY key LIMIT $2", key, limit)
+}
+
+// CountBlobs returns the number of files that are in the blob store.
+func (r Reader) CountBlobs(ctx context.Context) (int64, error) {
+	return value[int64](ctx, r, "SELECT count(*) FROM ringback.files WHERE NOT inline")
 }

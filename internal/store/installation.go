@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // Installation ties a database to its encryption key and its file store.
@@ -17,22 +19,22 @@ type Installation struct {
 // Installation returns nil for a new database.
 func (r Reader) Installation(ctx context.Context) (*Installation, error) {
 	fields := func(i *Installation) []any { return []any{&i.ID, &i.KeyCheck, &i.Files} }
-	return first(ctx, r, fields, "SELECT id, key_check, files FROM installation")
+	return first(ctx, r, fields, "SELECT id, key_check, files FROM ringback.installation")
 }
 
 // Install makes a new database an installation's.
 func (tx *Tx) Install(i Installation) {
-	tx.exec("INSERT INTO installation (id, key_check, files) VALUES (?, ?, ?)", i.ID, i.KeyCheck, i.Files)
+	tx.exec("INSERT INTO ringback.installation (id, key_check, files) VALUES ($1, $2, $3)", i.ID, i.KeyCheck, i.Files)
 }
 
 // SwapFiles changes [Installation.Files], unless another node has changed it since it was read.
 func (tx *Tx) SwapFiles(read, files string) {
-	tx.exec("UPDATE installation SET files = ? WHERE files = ?", files, read)
+	tx.exec("UPDATE ringback.installation SET files = $1 WHERE files = $2", files, read)
 }
 
 // LastWrite returns about the time of the last commit that added a row.
 func (r Reader) LastWrite(ctx context.Context) (time.Time, error) {
-	seq, err := value[int64](ctx, r, "SELECT coalesce(max(seq), 0) FROM writers")
+	seq, err := value[int64](ctx, r, "SELECT coalesce(max(seq), 0) FROM ringback.writers")
 	return time.Unix(0, seq), err
 }
 
@@ -53,8 +55,8 @@ func (r Reader) PostgresPlace(ctx context.Context) (string, error) {
 
 // TakeTime lets a decision block, which only a node's start has reason to.
 func (tx *Tx) TakeTime() {
-	if tx.conn.shared {
-		tx.queue(request{query: "SET LOCAL idle_in_transaction_session_timeout = 0"})
+	if tx.postgres {
+		tx.queue(driver.Request{Query: "SET LOCAL idle_in_transaction_session_timeout = 0"})
 		tx.sync()
 	}
 }
@@ -69,11 +71,16 @@ func (s *Store) Check(context.Context) error {
 
 // PinContract stores a resolved contract under its hash, for good.
 func (tx *Tx) PinContract(id int64, source []byte) {
-	tx.exec("INSERT INTO contracts (id, loaded, source) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET loaded = excluded.loaded",
+	tx.exec("INSERT INTO ringback.contracts (id, loaded, source) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET loaded = excluded.loaded",
 		id, tx.NextSeq(), source)
 }
 
 // PinnedContracts returns the source of every contract that has ever been loaded, the latest last.
 func (r Reader) PinnedContracts(ctx context.Context) ([][]byte, error) {
-	return values[[]byte](ctx, r, "SELECT source FROM contracts ORDER BY loaded")
+	return values[[]byte](ctx, r, "SELECT source FROM ringback.contracts ORDER BY loaded")
+}
+
+// FilesHeld reports whether a backup may be about to copy files that no row names any more.
+func (r Reader) FilesHeld(ctx context.Context) (bool, error) {
+	return value[bool](ctx, r, "SELECT files_held > $1 FROM ringback.installation", int64(At(time.Now())))
 }

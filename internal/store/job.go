@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/store/driver"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -97,14 +98,15 @@ func (tx *Tx) DeleteJob(id ID) {
 	}
 }
 
-// addOwners adds the accounts and queues of a scope's jobs. They never change, so they can be read before any lock is held.
+// addOwners adds the accounts and queues of a scope's jobs. They never change, so they can be read before any lock is taken.
 func (r Reader) addOwners(ctx context.Context, s *Scope) error {
 	if len(s.Jobs) == 0 {
 		return nil
 	}
-	p, err := scan(ctx, r, func(o *pair) []any { return []any{&o[0], &o[1]} }, nil, -1, "SELECT account, queue FROM jobs WHERE seq"+inList, list(s.Jobs))
+	p, err := scan(ctx, r, func(o *pair) []any { return []any{&o[0], &o[1]} }, nil, -1, "SELECT account, queue FROM ringback.jobs WHERE "+r.in("seq", "$1"), driver.ListOf(s.Jobs))
 	for _, o := range p.Rows {
-		s.Accounts, s.Queues = append(s.Accounts, o[0]), append(s.Queues, o[1])
+		s.Accounts = append(s.Accounts, o[0])
+		s.Queues = append(s.Queues, o[1])
 	}
 	return err
 }
@@ -114,26 +116,29 @@ func (tx *Tx) findJobs(ctx context.Context, limit int, clauses string, args ...a
 	return tx.jobs.adopt(p.Rows), err
 }
 
-const unadmitted = "INDEXED BY jobs_unadmitted WHERE ticket = 0 AND finished = 0 AND status = ?"
+// unadmitted finds the jobs that have no ticket yet, and whose status is the first argument.
+func (d dialect) unadmitted() string {
+	return d.indexedBy("jobs_unadmitted") + "WHERE ticket = 0 AND finished = 0 AND status = $1"
+}
 
 // HeldJobs returns an account's oldest jobs in quota_pending.
 func (tx *Tx) HeldJobs(ctx context.Context, account string, limit int) ([]Job, error) {
-	return tx.findJobs(ctx, limit, unadmitted+" AND account = ? ORDER BY seq", wire.JobQuotaPending, account)
+	return tx.findJobs(ctx, limit, tx.unadmitted()+" AND account = $2 ORDER BY seq", wire.JobQuotaPending, account)
 }
 
 // JobsOf returns some of an account's jobs.
 func (tx *Tx) JobsOf(ctx context.Context, account string, limit int) ([]Job, error) {
-	return tx.findJobs(ctx, limit, "WHERE account = ?", account)
+	return tx.findJobs(ctx, limit, "WHERE account = $1", account)
 }
 
 // LapsedJobs returns running jobs whose lease has run out.
 func (tx *Tx) LapsedJobs(ctx context.Context, limit int) ([]Job, error) {
-	return tx.findJobs(ctx, limit, "WHERE lease_expires > 0 AND lease_expires <= ? ORDER BY lease_expires", tx.now)
+	return tx.findJobs(ctx, limit, "WHERE lease_expires > 0 AND lease_expires <= $1 ORDER BY lease_expires", tx.now)
 }
 
 // JobWithContent returns an account's unfinished or succeeded job whose input has this hash.
 func (r Reader) JobWithContent(ctx context.Context, account, hash string) (*Job, error) {
-	return jobs.one(ctx, r, `INDEXED BY jobs_by_content WHERE content_hash <> '' AND account = ? AND content_hash = ?
+	return jobs.one(ctx, r, r.indexedBy("jobs_by_content")+`WHERE content_hash <> '' AND account = $1 AND content_hash = $2
 		AND (finished = 0 OR status = 'succeeded')`, account, hash)
 }
 
@@ -145,14 +150,14 @@ func (r Reader) Job(ctx context.Context, id ID) (*Job, error) {
 // FetchingAccounts returns the accounts with jobs that wait for their file_url, at a seek each.
 func (r Reader) FetchingAccounts(ctx context.Context) ([]string, error) {
 	return values[string](ctx, r, `WITH RECURSIVE fetching (id) AS (
-			SELECT min(account) FROM jobs `+unadmitted+`1
-			UNION ALL SELECT (SELECT min(account) FROM jobs `+unadmitted+`1 AND account > id) FROM fetching WHERE id IS NOT NULL)
+			SELECT min(account) FROM ringback.jobs `+r.unadmitted()+`
+			UNION ALL SELECT (SELECT min(account) FROM ringback.jobs `+r.unadmitted()+` AND account > id) FROM fetching WHERE id IS NOT NULL)
 		SELECT id FROM fetching WHERE id IS NOT NULL`, wire.JobPending)
 }
 
 // UnfetchedJobs returns an account's oldest such jobs.
 func (r Reader) UnfetchedJobs(ctx context.Context, account string, limit int) ([]*ID, error) {
 	p, err := scan(ctx, r, func(id *ID) []any { return []any{&id.Seq, &id.Salt} }, nil, limit,
-		"SELECT seq, salt FROM jobs "+unadmitted+" AND account = ? ORDER BY seq", wire.JobPending, account)
+		"SELECT seq, salt FROM ringback.jobs "+r.unadmitted()+" AND account = $2 ORDER BY seq", wire.JobPending, account)
 	return p.Rows, err
 }

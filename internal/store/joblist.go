@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/ringback-dev/ringback/internal/store/driver"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -20,22 +21,25 @@ var jobStatuses = []string{
 // Jobs lists jobs, from a run for each status of each queue that the filter selects.
 func (r Reader) Jobs(ctx context.Context, f JobFilter, w Window) (Page[Job], error) {
 	if f == (JobFilter{}) {
-		return jobs.newest(ctx, r, "", new(where), w)
+		return jobs.newest(ctx, r, newWhere(), w)
 	}
 	statuses := jobStatuses
 	if f.Status != "" {
 		statuses = []string{string(f.Status)}
 	}
-	queues := new(where)
-	addIf(queues, "queues.name = ?", f.Queue)
+	match := newWhere()
+	queues := match.another()
+	addIf(queues, "queues.name =", f.Queue)
+	each := r.eachText(match.arg(driver.ListOf(statuses)))
 	m := merge{
-		runs:    "SELECT CAST(? AS text) AS account, queues.name AS queue, each.value AS status FROM queues, " + r.eachText() + " " + queues.String(),
-		runArgs: append([]any{f.Account, list(statuses)}, queues.args...),
+		runs:    "SELECT CAST(" + match.arg(f.Account) + " AS text) AS account, queues.name AS queue, each.value AS status FROM ringback.queues, " + each + " " + queues.String(),
+		match:   match,
 		index:   "jobs_by_account",
 		leading: []string{"account", "queue", "status"},
 	}
 	if f.Account == "" {
-		m.index, m.leading = "jobs_by_queue", m.leading[1:]
+		m.index = "jobs_by_queue"
+		m.leading = m.leading[1:]
 	}
 	return jobs.newestOf(ctx, r, m, w)
 }

@@ -20,5 +20,5 @@ func (r Reader) JobState(ctx context.Context, id ID) (*JobState, error) {
 	}
 	return first(ctx, r, fields, `SELECT seq, salt, account, queue, status, ticket, sequence, iteration,
 		created, started, finished, expires, stage, percent,
-		file_name, output_file, output_name, error_code, error_message, `+jobs.scale.sql+` FROM jobs `+byID, id.Seq, id.Salt)
+		file_name, output_file, output_name, error_code, error_message, `+jobs.scale.sql+` FROM ringback.jobs `+byID, id.Seq, id.Salt)
 }

@@ -33,7 +33,9 @@ func (tx *Tx) AddKey(k Key) { tx.exec(keys.upsert, keys.fields(&k)...) }
 func (tx *Tx) DeleteKey(id ID) { tx.exec(keys.erase, id.Seq) }
 
 // DeleteKeysOf removes an account's keys.
-func (tx *Tx) DeleteKeysOf(account string) { tx.exec("DELETE FROM keys WHERE account = ?", account) }
+func (tx *Tx) DeleteKeysOf(account string) {
+	tx.exec("DELETE FROM ringback.keys WHERE account = $1", account)
+}
 
 // Key returns a key by its id.
 func (r Reader) Key(ctx context.Context, id ID) (*Key, error) {
@@ -42,12 +44,12 @@ func (r Reader) Key(ctx context.Context, id ID) (*Key, error) {
 
 // KeyByHash returns a key by its hash.
 func (r Reader) KeyByHash(ctx context.Context, hash []byte) (*Key, error) {
-	return keys.one(ctx, r, "WHERE hash = ?", hash)
+	return keys.one(ctx, r, "WHERE hash = $1", hash)
 }
 
 // Keys lists all keys, or one account's.
 func (r Reader) Keys(ctx context.Context, account string, w Window) (Page[Key], error) {
-	match := new(where)
-	addIf(match, "account = ?", account)
-	return keys.newest(ctx, r, "", match, w)
+	match := newWhere()
+	addIf(match, "account =", account)
+	return keys.newest(ctx, r, match, w)
 }

@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
-// keyed holds rows that decisions read and change by key. Each is loaded once
+// keyed keeps rows that decisions read and change by key. Each is loaded once
 // and written once per flush, however many writes of the batch change it.
 type keyed[K comparable, R any] struct {
 	tx *Tx
@@ -57,14 +59,15 @@ func (k *keyed[K, R]) peek(key K) *R {
 		k.tx.widen(k.table.lockKey(key))
 	}
 	for {
-		row, err := k.table.get(context.Background(), Reader{run: k.tx.run}, key)
-		if k.tx.fail(err); row == nil || k.table.lockRow == nil || !k.tx.widen(k.table.lockRow(row)) {
+		row, err := k.table.get(context.Background(), Reader{dialect: k.tx.dialect, run: k.tx.run}, key)
+		k.tx.fail(err)
+		if row == nil || k.table.lockRow == nil || !k.tx.widen(k.table.lockRow(row)) {
 			return k.remember(key, row).now
 		}
 	}
 }
 
-// ask has a row that is held loaded by the next sync.
+// ask has a row that is locked loaded by the next sync.
 func (k *keyed[K, R]) ask(key K) {
 	if k.known[key] == nil {
 		k.expect([]K{key}, k.table.byKey, keyArgs(key)...)
@@ -75,10 +78,11 @@ func (k *keyed[K, R]) ask(key K) {
 func preload[K int64 | string, R any](k *keyed[K, R], keys []K) {
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key K) bool { return k.known[key] != nil })
 	slices.Sort(keys)
-	if keys = slices.Compact(keys); len(keys) == 1 {
+	keys = slices.Compact(keys)
+	if len(keys) == 1 {
 		k.ask(keys[0])
 	} else if len(keys) > 1 {
-		k.expect(keys, "WHERE "+k.table.keyNames[0]+inList, list(keys))
+		k.expect(keys, "WHERE "+k.tx.in(k.table.keyNames[0], "$1"), driver.ListOf(keys))
 	}
 }
 
@@ -86,7 +90,7 @@ func (k *keyed[K, R]) expect(keys []K, clauses string, args ...any) {
 	for _, key := range keys {
 		k.remember(key, nil)
 	}
-	k.tx.queue(request{query: k.table.from + clauses, args: args, read: func(rows rows) error {
+	k.tx.queue(driver.Request{Query: k.table.from + clauses, Args: args, Read: func(rows driver.Rows) error {
 		for rows.Next() {
 			row := new(R)
 			if err := rows.Scan(k.table.fields(row)...); err != nil {
@@ -99,7 +103,7 @@ func (k *keyed[K, R]) expect(keys []K, clauses string, args ...any) {
 }
 
 // adopt returns the present state of rows that a query has just found. If they
-// were not held it returns none, and the decision runs again now that they are.
+// were not locked it returns none, and the decision runs again now that they are.
 func (k *keyed[K, R]) adopt(found []*R) []R {
 	var owners Scope
 	for _, r := range found {

@@ -3,10 +3,12 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/binary"
+
+	"github.com/ringback-dev/ringback/internal/cluster"
 )
 
-// LaneID names a lane: the deliveries to one endpoint, or to one account's callbacks at one origin.
-type LaneID int64
+// LaneID names a lane.
+type LaneID = cluster.LaneID
 
 // NoLane is the ID of no lane. In a filter, a notice or a series it stands for all of an account's.
 const NoLane LaneID = 0
@@ -19,12 +21,6 @@ func CallbackLane(account, origin string) LaneID {
 	sum := sha256.Sum256([]byte(account + " " + origin))
 	return -1 - LaneID(binary.BigEndian.Uint64(sum[:])>>2)
 }
-
-// IsEndpoint reports whether the lane is an endpoint's.
-func (l LaneID) IsEndpoint() bool { return l > 0 }
-
-// IsCallback reports whether the lane is that of callbacks.
-func (l LaneID) IsCallback() bool { return l < 0 }
 
 // laneNumbers returns lanes as the databases have them.
 func laneNumbers(lanes []LaneID) []int64 {

@@ -26,7 +26,7 @@ var levels = define("levels", 3, table[struct{}, Level]{
 	},
 })
 
-const insertLevel = "INSERT INTO levels (gauge, width, began, height) VALUES (?, ?, ?, ?) ON CONFLICT (gauge, width, began) DO UPDATE SET "
+const insertLevel = "INSERT INTO ringback.levels (gauge, width, began, height) VALUES ($1, $2, $3, $4) ON CONFLICT (gauge, width, began) DO UPDATE SET "
 
 // SetGauge replaces a gauge's present value.
 func (tx *Tx) SetGauge(g Gauge, height int64) {
@@ -45,20 +45,20 @@ func (tx *Tx) RaiseLevel(l Level) {
 
 // DeleteLevels removes a gauge's buckets of one width that are older than a bucket.
 func (tx *Tx) DeleteLevels(g Gauge, before Bucket) {
-	tx.exec("DELETE FROM levels WHERE gauge = ? AND width = ? AND began < ?", g, before.Width, before.Began)
+	tx.exec("DELETE FROM ringback.levels WHERE gauge = $1 AND width = $2 AND began < $3", g, before.Width, before.Began)
 }
 
 // Gauge returns a gauge's present value.
 func (r Reader) Gauge(ctx context.Context, g Gauge) (int64, error) {
-	return value[int64](ctx, r, "SELECT height FROM levels WHERE gauge = ? AND width = 0", g)
+	return value[int64](ctx, r, "SELECT height FROM ringback.levels WHERE gauge = $1 AND width = 0", g)
 }
 
 // Levels returns a gauge's buckets of one width, from one of them on.
 func (r Reader) Levels(ctx context.Context, g Gauge, from Bucket) ([]*Level, error) {
-	return levels.all(ctx, r, "WHERE gauge = ? AND width = ? AND began >= ?", g, from.Width, from.Began)
+	return levels.all(ctx, r, "WHERE gauge = $1 AND width = $2 AND began >= $3", g, from.Width, from.Began)
 }
 
 // CountBacklog counts the unfinished deliveries, and stops at limit.
 func (r Reader) CountBacklog(ctx context.Context, limit int64) (int64, error) {
-	return value[int64](ctx, r, "SELECT count(*) FROM (SELECT 1 FROM deliveries INDEXED BY deliveries_due WHERE due >= 0 LIMIT ?) unfinished", limit)
+	return value[int64](ctx, r, "SELECT count(*) FROM (SELECT 1 FROM ringback.deliveries"+r.indexedBy("deliveries_due")+"WHERE due >= 0 LIMIT $1) unfinished", limit)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/ringback-dev/ringback/internal/store/driver"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -52,20 +53,20 @@ func (tx *Tx) extend(ctx context.Context, head *line, queue string, capped []str
 	}
 	bySize := scale[waiting]{func(w *waiting) int { return w.size }, "size"}
 	size := "0" // SQLite loads each job when its turn comes
-	if tx.conn.shared {
+	if tx.postgres {
 		size = "coalesce(octet_length(input), 0)"
 	}
 	p, err := scan(ctx, tx.Earlier, func(w *waiting) []any { return []any{&w.seq, &w.ticket, &w.account, &w.size} }, bySize.upTo(maxPageBytes), n,
-		`SELECT seq, ticket, account, `+size+` AS size FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ? AND ticket > ? AND account NOT`+inList+`
-		AND account NOT IN (SELECT id FROM accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue, head.last, list(capped))
+		`SELECT seq, ticket, account, `+size+` AS size FROM ringback.jobs`+tx.indexedBy("jobs_in_line")+`WHERE status = 'queued' AND queue = $1 AND ticket > $2 AND `+tx.notIn("account", "$3")+`
+		AND account NOT IN (SELECT id FROM ringback.accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue, head.last, driver.ListOf(capped))
 	var found Scope
 	for _, w := range p.Rows {
 		head.seqs, head.last = append(head.seqs, w.seq), w.ticket
 		found.Jobs, found.Accounts = append(found.Jobs, w.seq), append(found.Accounts, w.account)
 	}
-	if tx.conn.shared {
+	if tx.postgres {
 		// The queue's lock has kept the line as it was read, so the decision can go on.
-		tx.lock(found)
+		tx.tryLock(found)
 		tx.load(found)
 	}
 	return err

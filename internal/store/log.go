@@ -31,13 +31,13 @@ func loggedFields(l *Logged) []any {
 // Delivery returns a delivery.
 func (r Reader) Delivery(ctx context.Context, id ID) (*Logged, error) {
 	return first(ctx, r, loggedFields,
-		loggedColumns+"FROM deliveries d CROSS JOIN events e ON e.seq = d.event WHERE d.event = ? AND d.salt = ?", id.Seq, id.Salt)
+		loggedColumns+"FROM ringback.deliveries d"+r.join()+"ringback.events e ON e.seq = d.event WHERE d.event = $1 AND d.salt = $2", id.Seq, id.Salt)
 }
 
 // Deliveries lists deliveries, newest first.
 func (r Reader) Deliveries(ctx context.Context, f DeliveryFilter, w Window) (Page[Logged], error) {
 	found, args := r.searchLog(f, w, true)
-	return scan(ctx, r, loggedFields, nil, w.Limit, loggedColumns+found+" CROSS JOIN events e ON e.seq = d.event ORDER BY f.event DESC, f.lane DESC", args...)
+	return scan(ctx, r, loggedFields, nil, w.Limit, loggedColumns+found+r.join()+"ringback.events e ON e.seq = d.event ORDER BY f.event DESC, f.lane DESC", args...)
 }
 
 // Listed is where a delivery is, and whose.

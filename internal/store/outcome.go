@@ -51,10 +51,10 @@ func keepLastAttempt(c *connection, d *Delivery) error {
 	if number == 1 {
 		return nil
 	}
-	err := c.exec(`INSERT INTO attempts SELECT event, lane, number, at, duration, status_code, error, response FROM deliveries
-		WHERE event = ? AND lane = ? AND number < ? ON CONFLICT DO NOTHING`, d.Event, d.Lane, number)
+	err := c.exec(`INSERT INTO ringback.attempts SELECT event, lane, number, at, duration, status_code, error, response FROM ringback.deliveries
+		WHERE event = $1 AND lane = $2 AND number < $3 ON CONFLICT DO NOTHING`, d.Event, d.Lane, number)
 	if err != nil || number <= KeptAttempts {
 		return err
 	}
-	return c.exec("DELETE FROM attempts WHERE event = ? AND lane = ? AND number <= ?", d.Event, d.Lane, number-KeptAttempts)
+	return c.exec("DELETE FROM ringback.attempts WHERE event = $1 AND lane = $2 AND number <= $3", d.Event, d.Lane, number-KeptAttempts)
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"math"
-	"slices"
 )
 
 // maxPageBytes ends a page of large rows early, so a request's memory does not follow its limit.
@@ -40,21 +39,21 @@ func (w Window) span() (from, to int64) {
 
 // newestFirst returns what is left of the span, for a list that runs backwards.
 func (w Window) newestFirst() (from, to int64) {
-	if from, to = w.span(); w.After.Seq != 0 {
+	from, to = w.span()
+	if w.After.Seq != 0 {
 		to = min(to, w.After.Seq-1)
 	}
 	return from, to
 }
 
-// newest returns a page of the rows that match, newest first. by, if not empty, is
-// a column of text that match compares, and has the index to use: TABLE_by_COLUMN.
-func (t *table[K, R]) newest(ctx context.Context, r Reader, by string, match *where, w Window) (Page[R], error) {
+// newest returns a page of the rows that match, newest first.
+func (t *table[K, R]) newest(ctx context.Context, r Reader, match *where, w Window) (Page[R], error) {
+	w.addTo(match)
+	return t.page(ctx, r, w.Limit, match.String()+" ORDER BY seq DESC", match.args...)
+}
+
+// addTo matches the rows that are left of the window, in a list that runs backwards.
+func (w Window) addTo(match *where) {
 	from, to := w.newestFirst()
-	match.add("seq BETWEEN ? AND ?", from, to)
-	index, order := "", ""
-	if i := slices.Index(match.terms, by+" = ?"); i >= 0 {
-		index = "INDEXED BY " + t.name + "_by_" + by
-		match.terms[i], order = r.pinned(by, "?", " DESC")
-	}
-	return t.page(ctx, r, w.Limit, index+" "+match.String()+" ORDER BY "+order+"seq DESC", match.args...)
+	match.add("seq BETWEEN " + match.arg(from) + " AND " + match.arg(to))
 }

@@ -2,25 +2,30 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"math"
-	"strings"
 
-	"github.com/go-json-experiment/json"
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // Reader runs the queries, on the pool of readers or inside a batch.
 // A query for one row returns nil if there is none.
 type Reader struct {
-	run func(context.Context, request) error
-	// shared says that the database is PostgreSQL.
-	shared bool
+	dialect
+	run func(context.Context, driver.Request) error
+}
+
+// SQLiteReader returns a reader of a SQLite database that no store has open.
+func SQLiteReader(run func(context.Context, driver.Request) error) Reader { return Reader{run: run} }
+
+// PostgresReader is [SQLiteReader] for PostgreSQL.
+func PostgresReader(run func(context.Context, driver.Request) error) Reader {
+	return Reader{dialect: dialect{postgres: true}, run: run}
 }
 
 // hot returns a reader of hot requests.
 func (r Reader) hot() Reader {
-	return Reader{shared: r.shared, run: func(ctx context.Context, q request) error {
-		q.hot = true
+	return Reader{dialect: r.dialect, run: func(ctx context.Context, q driver.Request) error {
+		q.Hot = true
 		return r.run(ctx, q)
 	}}
 }
@@ -57,12 +62,14 @@ func (b *budget[R]) spend(r *R) bool {
 
 // scan reads the first rows of a query that has no LIMIT of its own: limit of them (-1 is all), within a budget if one is given.
 func scan[R any](ctx context.Context, r Reader, fields func(*R) []any, within *budget[R], limit int, query string, args ...any) (p Page[R], err error) {
-	b := bound{rows: min(limit, math.MaxInt32) + 1}
+	bound := driver.Bound{Rows: min(limit, math.MaxInt32) + 1}
 	if within != nil {
-		b.weight, b.bytes = within.sql, within.bytes
+		bound.Weight = within.sql
+		bound.Bytes = within.bytes
 	}
-	err = r.run(ctx, request{query: query, args: args, bound: b, read: func(rows rows) error {
-		for full := limit == 0; rows.Next(); {
+	err = r.run(ctx, driver.Request{Query: query, Args: args, Bound: bound, Read: func(rows driver.Rows) error {
+		full := limit == 0
+		for rows.Next() {
 			if full {
 				p.More = true
 				break
@@ -106,43 +113,3 @@ func value[T any](ctx context.Context, r Reader, query string, args ...any) (v T
 	}
 	return v, err
 }
-
-// inList tests a column against the one argument that [list] makes.
-const inList = " IN (SELECT value FROM json_each(?))"
-
-// listed is JSON to SQLite and an array to PostgreSQL.
-type listed struct{ items any }
-
-func list[T int64 | string](items []T) listed { return listed{append([]T{}, items...)} }
-
-func (l listed) Value() (driver.Value, error) {
-	text, err := json.Marshal(l.items, anyText)
-	return string(text), err
-}
-
-// where builds a WHERE clause from the conditions that apply.
-type where struct {
-	terms []string
-	args  []any
-}
-
-func (w *where) add(term string, args ...any) {
-	w.terms, w.args = append(w.terms, term), append(w.args, args...)
-}
-
-// addIf adds a term of one argument, unless that is empty.
-func addIf[T comparable](w *where, term string, arg T) {
-	if arg != *new(T) {
-		w.add(term, arg)
-	}
-}
-
-func (w *where) String() string {
-	if len(w.terms) == 0 {
-		return ""
-	}
-	return "WHERE " + strings.Join(w.terms, " AND ")
-}
-
-// byID finds a row by the two parts of its [ID].
-const byID = "WHERE seq = ? AND salt = ?"

@@ -71,10 +71,10 @@ func countLineMoves(c *connection, moves []lineMove) error {
 		if delta == 0 {
 			continue
 		}
-		err := c.exec(`INSERT INTO queue_blocks (queue, size, block, waiting) VALUES (?, ?, ?, ?)
+		err := c.exec(`INSERT INTO ringback.queue_blocks (queue, size, block, waiting) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (queue, size, block) DO UPDATE SET waiting = queue_blocks.waiting + excluded.waiting`, b.queue, b.size, b.index, delta)
 		if err == nil && delta < 0 {
-			err = c.exec("DELETE FROM queue_blocks WHERE queue = ? AND size = ? AND block = ? AND waiting = 0", b.queue, b.size, b.index)
+			err = c.exec("DELETE FROM ringback.queue_blocks WHERE queue = $1 AND size = $2 AND block = $3 AND waiting = 0", b.queue, b.size, b.index)
 		}
 		if err != nil {
 			return err
@@ -88,10 +88,10 @@ func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue,
 	fields := func(q *Queue) []any { return []any{&q.Waiting, &q.Running, &q.AverageRun, &ahead} }
 	small, large := ticket/smallBlock, ticket/largeBlock
 	p, err := scan(ctx, r, fields, nil, 1, `SELECT waiting, running, average_run,
-		  (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?2 AND block < ?3)
-		+ (SELECT coalesce(sum(waiting), 0) FROM queue_blocks WHERE queue = ?1 AND size = ?4 AND block >= ?5 AND block < ?6)
-		+ (SELECT count(*) FROM jobs INDEXED BY jobs_in_line WHERE status = 'queued' AND queue = ?1 AND ticket >= ?7 AND ticket < ?8)
-		FROM queues WHERE name = ?1`, queue, largeBlock, large, smallBlock, large*largeBlock/smallBlock, small, small*smallBlock, ticket)
+		  (SELECT coalesce(sum(waiting), 0) FROM ringback.queue_blocks WHERE queue = $1 AND size = $2 AND block < $3)
+		+ (SELECT coalesce(sum(waiting), 0) FROM ringback.queue_blocks WHERE queue = $1 AND size = $4 AND block >= $5 AND block < $6)
+		+ (SELECT count(*) FROM ringback.jobs`+r.indexedBy("jobs_in_line")+`WHERE status = 'queued' AND queue = $1 AND ticket >= $7 AND ticket < $8)
+		FROM ringback.queues WHERE name = $1`, queue, largeBlock, large, smallBlock, large*largeBlock/smallBlock, small, small*smallBlock, ticket)
 	if len(p.Rows) > 0 {
 		q = *p.Rows[0]
 	}
@@ -103,7 +103,7 @@ func (r Reader) Place(ctx context.Context, queue string, ticket int64) (q Queue,
 func (tx *Tx) SignalQueues() {
 	clear(tx.lines) // they passed over accounts that may run again now
 	// A queue that the write itself fills is signalled for that.
-	names, err := values[string](context.Background(), tx.Earlier, "SELECT name FROM queues WHERE waiting > 0")
+	names, err := values[string](context.Background(), tx.Earlier, "SELECT name FROM ringback.queues WHERE waiting > 0")
 	tx.fail(err)
 	for _, name := range names {
 		tx.Signal(QueueFilled(name))

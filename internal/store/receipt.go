@@ -31,10 +31,10 @@ func (tx *Tx) PutReceipt(r Receipt) { tx.receipts.insert(r) }
 
 // DeleteExpiredReceipts removes up to limit receipts, and returns how many.
 func (tx *Tx) DeleteExpiredReceipts(ctx context.Context, limit int) (int, error) {
-	const due = "SELECT account, key FROM receipts WHERE expires <= ?1 ORDER BY expires LIMIT ?2"
+	const due = "SELECT account, key FROM ringback.receipts WHERE expires <= $1 ORDER BY expires LIMIT $2"
 	n, err := value[int](ctx, tx.Read, "SELECT count(*) FROM ("+due+") due", tx.now, limit)
 	if n > 0 {
-		tx.exec("DELETE FROM receipts WHERE (account, key) IN ("+due+") AND expires + 0 <= ?1", tx.now, limit)
+		tx.exec("DELETE FROM ringback.receipts WHERE (account, key) IN ("+due+") AND expires + 0 <= $1", tx.now, limit)
 	}
 	return n, err
 }

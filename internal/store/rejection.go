@@ -29,10 +29,10 @@ func (r Reader) Rejection(ctx context.Context, id ID) (*Rejection, error) {
 
 // Rejections lists rejections.
 func (r Reader) Rejections(ctx context.Context, w Window) (Page[Rejection], error) {
-	return rejections.newest(ctx, r, "", new(where), w)
+	return rejections.newest(ctx, r, newWhere(), w)
 }
 
 // CountRejections counts them, up to a number that is cheap to count.
 func (r Reader) CountRejections(ctx context.Context) (int64, error) {
-	return value[int64](ctx, r, "SELECT count(*) FROM (SELECT seq FROM rejections LIMIT 10000) kept")
+	return value[int64](ctx, r, "SELECT count(*) FROM (SELECT seq FROM ringback.rejections LIMIT 10000) kept")
 }

@@ -28,7 +28,7 @@ func (tx *Tx) PutReplay(r Replay) { tx.exec(replays.upsert, replays.fields(&r)..
 
 // DeleteReplays removes those that finished before a time.
 func (tx *Tx) DeleteReplays(before Instant) {
-	tx.exec("DELETE FROM replays WHERE finished > 0 AND finished < ?", before)
+	tx.exec("DELETE FROM ringback.replays WHERE finished > 0 AND finished < $1", before)
 }
 
 // Replay returns a replay.
@@ -43,5 +43,5 @@ func (r Reader) UnfinishedReplays(ctx context.Context) ([]*Replay, error) {
 
 // CountUnfinishedReplays counts those of one account.
 func (r Reader) CountUnfinishedReplays(ctx context.Context, account string) (int, error) {
-	return value[int](ctx, r, "SELECT count(*) FROM replays WHERE finished = 0 AND account = ?", account)
+	return value[int](ctx, r, "SELECT count(*) FROM ringback.replays WHERE finished = 0 AND account = $1", account)
 }

@@ -3,6 +3,9 @@ package store
 import (
 	"bytes"
 	"reflect"
+	"strconv"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // saver writes one table's rows. It copies each into a row of its own, whose fields it has looked up once.
@@ -11,8 +14,9 @@ type saver[K comparable, R any] struct {
 	old, now      R
 	columns       []column
 	before, after []reflect.Value
-	update        []byte
-	args          []any
+	// query and args are reused.
+	query []byte
+	args  []any
 }
 
 func newSaver[K comparable, R any](t *table[K, R]) *saver[K, R] {
@@ -25,31 +29,43 @@ func newSaver[K comparable, R any](t *table[K, R]) *saver[K, R] {
 	return s
 }
 
-// save takes a row from one state to another, where nil is no row. It writes only
-// the columns that differ, since SQLite rewrites the indexes of all that an UPDATE names.
+// save takes a row from one state to another, where nil is no row.
 func (s *saver[K, R]) save(c *connection, key K, from, to *R) error {
 	if to == nil {
 		return c.exec(s.table.erase, keyArgs(key)...)
 	}
-	s.now, s.args = *to, s.args[:0]
-	if from == nil {
-		for _, v := range s.after {
-			s.args = append(s.args, plain(v))
-		}
-		return c.exec(s.table.upsert, s.args...)
+	s.now = *to
+	s.args = s.args[:0]
+	if from != nil {
+		s.old = *from
+		return s.update(c, key)
 	}
-	s.old, s.update = *from, append(append(append(s.update[:0], "UPDATE "...), s.table.name...), " SET"...)
+	for _, v := range s.after {
+		s.args = append(s.args, driver.Plain(v))
+	}
+	return c.exec(s.table.upsert, s.args...)
+}
+
+// update writes only the columns that differ, since SQLite rewrites the indexes of all that an UPDATE names.
+func (s *saver[K, R]) update(c *connection, key K) error {
+	s.args = append(s.args, keyArgs(key)...)
+	keys := len(s.args)
+	s.query = append(s.query[:0], "UPDATE "...)
+	s.query = append(s.query, s.table.name...)
+	separator := " SET "
 	for i, v := range s.after {
-		if !same(v, s.before[i]) {
-			s.update = append(append(append(s.update, ' '), s.columns[i].name...), " = ?,"...)
-			s.args = append(s.args, plain(v))
+		if same(v, s.before[i]) {
+			continue
 		}
+		s.args = append(s.args, driver.Plain(v))
+		s.query = append(s.query, separator+s.columns[i].name+" = $"...)
+		s.query = strconv.AppendInt(s.query, int64(len(s.args)), 10)
+		separator = ", "
 	}
-	if len(s.args) == 0 {
+	if len(s.args) == keys {
 		return nil
 	}
-	s.update[len(s.update)-1] = ' '
-	return c.exec(string(append(s.update, s.table.byKey...)), append(s.args, keyArgs(key)...)...)
+	return c.exec(string(s.query)+" "+s.table.byKey, s.args...)
 }
 
 func same(a, b reflect.Value) bool {
@@ -57,16 +73,4 @@ func same(a, b reflect.Value) bool {
 		return a.IsNil() == b.IsNil() && bytes.Equal(a.Bytes(), b.Bytes())
 	}
 	return a.Equal(b)
-}
-
-// plain returns a field as a type that either driver passes on without converting it.
-func plain(v reflect.Value) any {
-	switch v.Kind() {
-	case reflect.Int64:
-		return v.Int()
-	case reflect.String:
-		return v.String()
-	default:
-		return v.Interface()
-	}
 }

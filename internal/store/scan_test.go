@@ -7,18 +7,21 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 
+	"github.com/ringback-dev/ringback/internal/store/driver"
+	"github.com/ringback-dev/ringback/internal/store/postgres"
+	"github.com/ringback-dev/ringback/internal/store/sqlite"
 	"github.com/ringback-dev/ringback/wire"
 )
 
 // countingPages returns a reader that adds the pages which each query touches to a count.
 func countingPages(t *testing.T, s *Store, pages *int) Reader {
-	if db, ok := s.db.(*postgres); ok {
-		return Reader{shared: true, run: func(ctx context.Context, r request) error {
-			query, args := forPostgres(r)
+	if db, ok := s.db.(*postgres.DB); ok {
+		return Reader{dialect: s.dialect, run: func(ctx context.Context, r driver.Request) error {
+			query, args := postgres.Statement(r)
 			var text []byte
-			must(t, db.readers.QueryRow(ctx, "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) "+query, args...).Scan(&text))
+			must(t, db.Readers.QueryRow(ctx, "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) "+query, args...).Scan(&text))
 			var explained []struct {
 				Plan struct {
 					Hit  int `json:"Shared Hit Blocks"`
@@ -27,18 +30,18 @@ func countingPages(t *testing.T, s *Store, pages *int) Reader {
 			}
 			must(t, json.Unmarshal(text, &explained))
 			*pages += explained[0].Plan.Hit + explained[0].Plan.Read
-			return db.read(ctx, r)
+			return db.Read(ctx, r)
 		}}
 	}
-	conn, err := s.db.(*sqliteFile).readers.Conn(t.Context())
+	conn, err := s.db.(*sqlite.DB).Readers.Conn(t.Context())
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	return Reader{run: func(ctx context.Context, r request) error {
-		stmt, err := conn.PrepareContext(ctx, r.query)
+	return Reader{run: func(ctx context.Context, r driver.Request) error {
+		stmt, err := conn.PrepareContext(ctx, r.Query)
 		must(t, err)
 		defer stmt.Close()
 		takePageCount(t, conn)
-		err = runPrepared(ctx, stmt, r)
+		err = driver.RunPrepared(ctx, stmt, r)
 		*pages += takePageCount(t, conn)
 		return err
 	}}
@@ -46,8 +49,8 @@ func countingPages(t *testing.T, s *Store, pages *int) Reader {
 
 func takePageCount(t *testing.T, conn *sql.Conn) (pages int) {
 	must(t, conn.Raw(func(driverConn any) error {
-		for _, op := range []sqlite.DBStatusOp{sqlite.DBStatusCacheHit, sqlite.DBStatusCacheMiss} {
-			n, _, err := driverConn.(sqlite.DBStatus).Status(op, true)
+		for _, op := range []modernc.DBStatusOp{modernc.DBStatusCacheHit, modernc.DBStatusCacheMiss} {
+			n, _, err := driverConn.(modernc.DBStatus).Status(op, true)
 			must(t, err)
 			pages += n
 		}
@@ -128,8 +131,8 @@ func TestNoListScansUnderAnyFilter(t *testing.T) {
 	addRounds(t, s, 200)
 	small := pagesOfEveryList(t, s)
 	addRounds(t, s, 6000)
-	if db, ok := s.db.(*postgres); ok {
-		_, err := db.readers.Exec(t.Context(), "VACUUM ANALYZE")
+	if db, ok := s.db.(*postgres.DB); ok {
+		_, err := db.Readers.Exec(t.Context(), "VACUUM ANALYZE")
 		must(t, err)
 	}
 	for list, pages := range pagesOfEveryList(t, s) {

@@ -54,11 +54,11 @@ func (tx *Tx) addStored(account string, change Stored) {
 
 // StoredRows returns the bytes that all accounts together have in the database.
 func (r Reader) StoredRows(ctx context.Context) (int64, error) {
-	return value[int64](ctx, r, "SELECT CAST(coalesce(sum(row_bytes), 0) AS bigint) FROM accounts")
+	return value[int64](ctx, r, "SELECT CAST(coalesce(sum(row_bytes), 0) AS bigint) FROM ringback.accounts")
 }
 
 // UnmeasuredJobs returns some of the jobs from before sizes were recorded.
 func (r Reader) UnmeasuredJobs(ctx context.Context, limit int) ([]*Job, error) {
-	p, err := jobs.page(ctx, r, limit, "INDEXED BY jobs_unmeasured WHERE input_size < 0 ORDER BY seq")
+	p, err := jobs.page(ctx, r, limit, r.indexedBy("jobs_unmeasured")+"WHERE input_size < 0 ORDER BY seq")
 	return p.Rows, err
 }

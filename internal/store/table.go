@@ -28,34 +28,43 @@ type table[K comparable, R any] struct {
 	name, from, byKey, upsert, erase string
 }
 
+// schema comes before each table's name. A connection pooler keeps no search path.
+const schema = "ringback."
+
 func define[K comparable, R any](name string, keys int, t table[K, R]) *table[K, R] {
-	var names, assignments []string
+	var names, keyTerms, assignments []string
 	for i, c := range t.columns(new(R)) {
 		names = append(names, c.name)
-		if i >= keys {
+		if i < keys {
+			keyTerms = append(keyTerms, c.name+" = "+parameter(i+1))
+		} else {
 			assignments = append(assignments, c.name+" = excluded."+c.name)
 		}
 	}
-	t.name, t.keyNames = name, names[:keys]
-	t.from = "SELECT " + t.columnsOf(name) + " FROM " + name + " "
-	t.byKey = "WHERE " + strings.Join(t.keyNames, " = ? AND ") + " = ?"
-	t.erase = "DELETE FROM " + name + " " + t.byKey
-	t.upsert = "INSERT INTO " + name + " (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) +
+	t.name = schema + name
+	t.keyNames = names[:keys]
+	t.from = "SELECT " + t.columnsOf(name) + " FROM " + t.name + " "
+	t.byKey = "WHERE " + strings.Join(keyTerms, " AND ")
+	t.erase = "DELETE FROM " + t.name + " " + t.byKey
+	t.upsert = "INSERT INTO " + t.name + " (" + strings.Join(names, ", ") + ") VALUES (" + parameters(len(names)) +
 		") ON CONFLICT (" + strings.Join(t.keyNames, ", ") + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 	return &t
 }
 
 // columnsOf lists the columns as those of a table's alias.
-func (t *table[K, R]) columnsOf(alias string) string {
-	var names []string
-	for _, c := range t.columns(new(R)) {
-		names = append(names, alias+"."+c.name)
+func (t *table[K, R]) columnsOf(alias string) string { return namesOf(t.columns(new(R)), alias) }
+
+func namesOf(columns []column, alias string) string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = alias + "." + c.name
 	}
 	return strings.Join(names, ", ")
 }
 
-func (t *table[K, R]) fields(r *R) []any {
-	columns := t.columns(r)
+func (t *table[K, R]) fields(r *R) []any { return fieldsOf(t.columns(r)) }
+
+func fieldsOf(columns []column) []any {
 	fields := make([]any, len(columns))
 	for i, c := range columns {
 		fields[i] = c.field

@@ -40,7 +40,7 @@ var traffic = define("traffic", 4, table[struct{}, Traffic]{
 
 // AddTraffic adds to a bucket's sums.
 func (tx *Tx) AddTraffic(t Traffic) {
-	tx.exec(`INSERT INTO traffic (account, lane, width, began, succeeded, failed, duration) VALUES (?, ?, ?, ?, ?, ?, ?)
+	tx.exec(`INSERT INTO ringback.traffic (account, lane, width, began, succeeded, failed, duration) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (account, lane, width, began) DO UPDATE SET succeeded = traffic.succeeded + excluded.succeeded,
 		failed = traffic.failed + excluded.failed, duration = traffic.duration + excluded.duration`, traffic.fields(&t)...)
 }
@@ -50,19 +50,19 @@ func (tx *Tx) DeleteTraffic(t *Traffic) { tx.exec(traffic.erase, t.Account, t.La
 
 // Traffic returns a series' buckets of one width, from one of them on.
 func (r Reader) Traffic(ctx context.Context, s Series, from Bucket) ([]*Traffic, error) {
-	return traffic.all(ctx, r, "WHERE account = ? AND lane = ? AND width = ? AND began >= ?", s.Account, s.Lane, from.Width, from.Began)
+	return traffic.all(ctx, r, "WHERE account = $1 AND lane = $2 AND width = $3 AND began >= $4", s.Account, s.Lane, from.Width, from.Began)
 }
 
 // TrafficBefore returns some rows of one width that are older than a bucket.
 func (r Reader) TrafficBefore(ctx context.Context, b Bucket, limit int) ([]*Traffic, error) {
-	return traffic.all(ctx, r, "INDEXED BY traffic_by_age WHERE width = ? AND began < ? LIMIT ?", b.Width, b.Began, limit)
+	return traffic.all(ctx, r, r.indexedBy("traffic_by_age")+"WHERE width = $1 AND began < $2 LIMIT $3", b.Width, b.Began, limit)
 }
 
 // FailingSeries returns the endpoints with the most failed attempts from a bucket on, the worst first.
 func (r Reader) FailingSeries(ctx context.Context, from Bucket, limit int) ([]*Series, error) {
 	p, err := scan(ctx, r, func(s *Series) []any { return []any{&s.Account, &s.Lane} }, nil, -1,
-		`SELECT account, lane FROM traffic INDEXED BY traffic_failing WHERE failed > 0 AND lane > 0 AND width = ? AND began >= ?
-		GROUP BY account, lane HAVING EXISTS (SELECT 1 FROM endpoints WHERE seq = traffic.lane)
-		ORDER BY sum(failed) DESC, lane LIMIT ?`, from.Width, from.Began, limit)
+		`SELECT account, lane FROM ringback.traffic`+r.indexedBy("traffic_failing")+`WHERE failed > 0 AND lane > 0 AND width = $1 AND began >= $2
+		GROUP BY account, lane HAVING EXISTS (SELECT 1 FROM ringback.endpoints WHERE seq = traffic.lane)
+		ORDER BY sum(failed) DESC, lane LIMIT $3`, from.Width, from.Began, limit)
 	return p.Rows, err
 }

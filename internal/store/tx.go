@@ -1,6 +1,11 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/ringback-dev/ringback/internal/cluster"
+	"github.com/ringback-dev/ringback/internal/store/driver"
+)
 
 // Tx is a batch, as the write being decided sees it.
 //
@@ -14,19 +19,20 @@ type Tx struct {
 	// Earlier is for a query that is meant to pass over the write's own changes.
 	Earlier Reader
 
+	dialect
 	store   *Store
 	conn    *connection
-	writers writerState
-	held    map[lock]bool
-	// holdsAll is the epoch in which this node has every partition, or 0.
-	holdsAll int64
+	writers driver.Writers
+	locked  map[driver.Lock]bool
+	// ownsAll is the epoch in which this node has every partition, or 0.
+	ownsAll  int64
 	now      Instant
 	seq      int64 // the last one given out
 	saved    int64 // the last one on disk
 	failure  error
-	weight   int    // about the bytes that the batch writes so far
-	write    *write // the one being decided
-	again    bool   // says that it must be decided again
+	weight   int       // about the bytes that the batch writes so far
+	decision *decision // the one being made
+	again    bool      // says that it must be decided again
 
 	accounts  keyed[string, Account]
 	queues    keyed[string, Queue]
@@ -42,35 +48,36 @@ type Tx struct {
 	recoveries appended[LaneID]
 	lineMoves  appended[lineMove]
 	usage      appended[Usage]
-	statements appended[request]
+	statements appended[driver.Request]
 	rows       []changes // all of the above, in the order of flushing
 
 	lines   map[string]line
 	hooks   appended[func()]
-	signals appended[Topic]
-	notices appended[Notice]
+	signals appended[cluster.Topic]
+	notices appended[cluster.Notice]
 }
 
 // connection is the writer's session, as the flush uses it.
 type connection struct {
-	session
-	shared bool
-	args   []any // reused by bulk statements
-	wrote  bool  // in this batch
+	driver.Session
+	dialect
+	args  []any // reused by bulk statements
+	wrote bool  // in this batch
 }
 
 func (c *connection) exec(query string, args ...any) error {
 	c.wrote = true
-	return c.queue(request{query: query, args: args})
+	return c.Queue(driver.Request{Query: query, Args: args})
 }
 
-func newTx(s *Store, c session) *Tx {
-	tx := &Tx{store: s, conn: &connection{session: c, shared: s.shared}, held: map[lock]bool{}, lines: map[string]line{}}
-	tx.Earlier = Reader{shared: s.shared, run: func(ctx context.Context, r request) error {
+func newTx(s *Store) *Tx {
+	tx := &Tx{dialect: s.dialect, store: s, locked: map[driver.Lock]bool{}, lines: map[string]line{}}
+	tx.conn = &connection{Session: s.db.Session(), dialect: s.dialect}
+	tx.Earlier = Reader{dialect: s.dialect, run: func(ctx context.Context, r driver.Request) error {
 		tx.flush()
 		return tx.run(ctx, r)
 	}}
-	tx.Read = Reader{shared: s.shared, run: func(ctx context.Context, r request) error {
+	tx.Read = Reader{dialect: s.dialect, run: func(ctx context.Context, r driver.Request) error {
 		if s.options.Strict {
 			return tx.readUnchanged(ctx, r)
 		}
@@ -78,7 +85,7 @@ func newTx(s *Store, c session) *Tx {
 	}}
 	// Where only this writer changes the database, some bytes of its hot rows stay known between batches.
 	mebibyte := 1 << 20
-	if s.shared {
+	if s.postgres {
 		mebibyte = 0
 	}
 	tx.accounts.init(tx, accounts, 8*mebibyte)
@@ -88,13 +95,13 @@ func newTx(s *Store, c session) *Tx {
 	// Statements change these two as well.
 	tx.endpoints.init(tx, endpoints, 0)
 	tx.receipts.init(tx, receipts, 0)
-	tx.files.init("files", files.insert)
-	tx.events.init("events", newEvents.write)
-	tx.deliveries.init("deliveries", insertDeliveries)
-	tx.outcomes.init("deliveries", recordOutcomes)
-	tx.recoveries.init("endpoints", clearFailing)
-	tx.lineMoves.init("queue_blocks", countLineMoves)
-	tx.usage.init("usage", addUsage)
+	tx.files.init("ringback.files", files.insert)
+	tx.events.init("ringback.events", newEvents.write)
+	tx.deliveries.init("ringback.deliveries", insertDeliveries)
+	tx.outcomes.init("ringback.deliveries", recordOutcomes)
+	tx.recoveries.init("ringback.endpoints", clearFailing)
+	tx.lineMoves.init("ringback.queue_blocks", countLineMoves)
+	tx.usage.init("ringback.usage", addUsage)
 	tx.statements.init("", runStatements)
 	tx.rows = []changes{
 		&tx.accounts, &tx.queues, &tx.jobs, &tx.endpoints, &tx.tallies, &tx.receipts,
@@ -112,9 +119,10 @@ func (tx *Tx) Full() bool { return tx.weight > maxBatchWeight }
 // NextSeq returns a number that no node has had, above all that were committed
 // before the batch took its locks, whatever the clock has done.
 func (tx *Tx) NextSeq() int64 {
-	o := &tx.writers
-	least := max(tx.seq+1, o.seq+1, int64(tx.now))
-	tx.seq = least + (o.slot-least%o.slots+o.slots)%o.slots
+	w := &tx.writers
+	least := max(tx.seq+1, w.Seq+1, int64(tx.now))
+	toOwnSlot := (w.Slot - least%w.Slots + w.Slots) % w.Slots
+	tx.seq = least + toOwnSlot
 	return tx.seq
 }
 
@@ -125,17 +133,19 @@ func (tx *Tx) NewID() ID { return ID{tx.NextSeq(), NewSalt()} }
 func (tx *Tx) OnCommit(f func()) { tx.hooks.add(f) }
 
 // AfterCommit is [Tx.OnCommit] for work that may block. It runs in no order, before Write returns.
-func (tx *Tx) AfterCommit(f func()) { tx.write.after = append(tx.write.after, f) }
+func (tx *Tx) AfterCommit(f func()) { tx.decision.after = append(tx.decision.after, f) }
 
 // Signal wakes the topic's watchers, on every node, once the write is on disk.
-func (tx *Tx) Signal(t Topic) { tx.signals.add(t) }
+func (tx *Tx) Signal(t cluster.Topic) { tx.signals.add(t) }
 
 // exec is for changes too rare to be worth batching. They run as soon as their write is accepted.
-func (tx *Tx) exec(query string, args ...any) { tx.statements.add(request{query: query, args: args}) }
+func (tx *Tx) exec(query string, args ...any) {
+	tx.statements.add(driver.Request{Query: query, Args: args})
+}
 
-func runStatements(c *connection, all []request) error {
+func runStatements(c *connection, all []driver.Request) error {
 	for _, r := range all {
-		if err := c.exec(r.query, r.args...); err != nil {
+		if err := c.exec(r.Query, r.Args...); err != nil {
 			return err
 		}
 	}
@@ -143,21 +153,21 @@ func runStatements(c *connection, all []request) error {
 }
 
 // run answers a request now, without flushing first.
-func (tx *Tx) run(_ context.Context, r request) error {
+func (tx *Tx) run(_ context.Context, r driver.Request) error {
 	tx.queue(r)
 	tx.sync()
 	return tx.failure
 }
 
-func (tx *Tx) queue(r request) {
+func (tx *Tx) queue(r driver.Request) {
 	if tx.failure == nil {
-		tx.failure = tx.conn.queue(r)
+		tx.failure = tx.conn.Queue(r)
 	}
 }
 
 func (tx *Tx) sync() {
 	if tx.failure == nil {
-		tx.failure = tx.conn.sync()
+		tx.failure = tx.conn.Sync()
 	}
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/ringback-dev/ringback/internal/store/driver"
 )
 
 // Tally counts the jobs that an account had admitted in one period.
@@ -26,14 +28,15 @@ var tallies = define("tallies", 2, table[pair, Tally]{
 // Tally returns a period's counts, which start at zero.
 func (tx *Tx) Tally(account, period string) Tally {
 	t, _ := tx.tallies.get(pair{account, period})
-	t.Account, t.Period = account, period
+	t.Account = account
+	t.Period = period
 	return t
 }
 
 // LoadTallies spares [Tx.Tally] a query for each of these periods. On a shared
 // database it gets those of the batch's other accounts in the same exchange.
 func (tx *Tx) LoadTallies(account string, periods ...string) {
-	if !tx.conn.shared || tx.tallies.known[pair{account, periods[0]}] != nil {
+	if !tx.postgres || tx.tallies.known[pair{account, periods[0]}] != nil {
 		return
 	}
 	var accounts []string
@@ -46,7 +49,7 @@ func (tx *Tx) LoadTallies(account string, periods ...string) {
 			}
 		}
 	}
-	tx.tallies.expect(keys, "WHERE account"+inList+" AND period"+inList, list(accounts), list(periods))
+	tx.tallies.expect(keys, "WHERE account = ANY($1) AND period = ANY($2)", driver.ListOf(accounts), driver.ListOf(periods))
 	tx.sync()
 }
 
@@ -86,11 +89,12 @@ func addUsage(c *connection, all []Usage) error {
 	sums := map[[3]string]Usage{}
 	for _, u := range all {
 		key := [3]string{u.Account, u.Day, u.Queue}
-		u.Jobs, u.Units = u.Jobs+sums[key].Jobs, u.Units+sums[key].Units
+		u.Jobs += sums[key].Jobs
+		u.Units += sums[key].Units
 		sums[key] = u
 	}
 	for _, u := range sums {
-		err := c.exec(`INSERT INTO usage (account, day, queue, jobs, units) VALUES (?, ?, ?, ?, ?)
+		err := c.exec(`INSERT INTO ringback.usage (account, day, queue, jobs, units) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (account, day, queue) DO UPDATE SET jobs = usage.jobs + excluded.jobs, units = usage.units + excluded.units`,
 			u.Account, u.Day, u.Queue, u.Jobs, u.Units)
 		if err != nil {
@@ -111,15 +115,15 @@ type UsageFilter struct {
 
 // Usage returns the ledger, newest first, after the given row if there is one.
 func (r Reader) Usage(ctx context.Context, f UsageFilter, after *Usage, limit int) (Page[Usage], error) {
-	match := new(where)
-	addIf(match, "account = ?", f.Account)
-	addIf(match, "day >= ?", f.FirstDay)
-	addIf(match, "day <= ?", f.LastDay)
+	match := newWhere()
+	addIf(match, "account =", f.Account)
+	addIf(match, "day >=", f.FirstDay)
+	addIf(match, "day <=", f.LastDay)
 	if f.Present {
 		match.add("jobs > former_jobs")
 	}
 	if after != nil {
-		match.add("(day, account, queue) < (?, ?, ?)", after.Day, after.Account, after.Queue)
+		match.add("(day, account, queue) < (" + match.arg(after.Day) + ", " + match.arg(after.Account) + ", " + match.arg(after.Queue) + ")")
 	}
 	return usage.page(ctx, r, limit, match.String()+" ORDER BY day DESC, account DESC, queue DESC", match.args...)
 }

@@ -18,17 +18,19 @@ var workers = define("workers", 2, table[struct{}, Worker]{
 // SeeWorker notes a sign of life, and adds to the worker's claims. With no queue, it holds for all that the worker has.
 func (tx *Tx) SeeWorker(w Worker) {
 	if w.Queue == "" {
-		tx.exec("UPDATE workers SET seen = ? WHERE name = ?", w.Seen, w.Name)
+		tx.exec("UPDATE ringback.workers SET seen = $1 WHERE name = $2", w.Seen, w.Name)
 		return
 	}
-	tx.exec(`INSERT INTO workers (name, queue, since, seen, claimed) VALUES (?, ?, ?, ?, ?)
+	tx.exec(`INSERT INTO ringback.workers (name, queue, since, seen, claimed) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (name, queue) DO UPDATE SET seen = excluded.seen, claimed = workers.claimed + excluded.claimed`, workers.fields(&w)...)
 }
 
 // DeleteWorkers removes those that were last seen before a time.
-func (tx *Tx) DeleteWorkers(before Instant) { tx.exec("DELETE FROM workers WHERE seen < ?", before) }
+func (tx *Tx) DeleteWorkers(before Instant) {
+	tx.exec("DELETE FROM ringback.workers WHERE seen < $1", before)
+}
 
 // Workers returns those that have been seen since a time, by queue and name.
 func (r Reader) Workers(ctx context.Context, since Instant) ([]*Worker, error) {
-	return workers.all(ctx, r, "WHERE seen >= ? ORDER BY queue, name", since)
+	return workers.all(ctx, r, "WHERE seen >= $1 ORDER BY queue, name", since)
 }

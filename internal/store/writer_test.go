@@ -57,11 +57,7 @@ func inOneBatch(s *Store, decisions ...func(*Tx) error) []error {
 	errs := make([]error, len(decisions))
 	for i, decide := range decisions {
 		all.Go(func() { errs[i] = s.Write(Scope{}, decide) })
-		for waiting := 0; waiting <= i; {
-			s.writer.mu.Lock()
-			waiting = len(s.writer.waiting)
-			s.writer.mu.Unlock()
-		}
+		awaitWaiting(s, i+1)
 	}
 	close(release)
 	all.Wait()
@@ -80,7 +76,7 @@ func count(eventType string) func(*Tx) error {
 
 func wantStored(t *testing.T, s *Store, types ...string) {
 	t.Helper()
-	got, err := values[string](t.Context(), s.Reader, "SELECT type FROM events ORDER BY seq")
+	got, err := values[string](t.Context(), s.Reader, "SELECT type FROM ringback.events ORDER BY seq")
 	if err != nil || fmt.Sprint(got) != fmt.Sprint(types) {
 		t.Errorf("the events are %v (%v), want %v", got, err, types)
 	}
@@ -93,11 +89,11 @@ func TestWaitingWritesShareOneCommit(t *testing.T) {
 	s := openNew(t)
 	var seenOutside []string
 	inOneBatch(s, count("first"), func(tx *Tx) (err error) {
-		inside, err := values[string](t.Context(), tx.Read, "SELECT type FROM events")
+		inside, err := values[string](t.Context(), tx.Read, "SELECT type FROM ringback.events")
 		if err != nil || len(inside) != 1 {
 			t.Errorf("a query in the batch sees %v (%v), want the earlier write", inside, err)
 		}
-		seenOutside, err = values[string](t.Context(), s.Reader, "SELECT type FROM events")
+		seenOutside, err = values[string](t.Context(), s.Reader, "SELECT type FROM ringback.events")
 		return err
 	})
 	if len(seenOutside) != 0 {
@@ -143,8 +139,8 @@ func TestFailedFlushIsRetriedWriteByWrite(t *testing.T) {
 
 func TestCommitsAreSynced(t *testing.T) {
 	const full = "2"
-	s, query, want := openNew(t), "PRAGMA synchronous", full
-	if s.shared {
+	s, query, want := openNew(t), "PRAGMA ringback.synchronous", full
+	if s.postgres {
 		query, want = "SHOW synchronous_commit", "on"
 		// As a database's or a role's settings would.
 		_ = s.Write(Scope{}, func(tx *Tx) error { return tx.conn.exec("SET synchronous_commit = off") })
@@ -188,7 +184,7 @@ func TestLargeWritesAreSplitOverCommitsAndKeepTheirOrder(t *testing.T) {
 	}
 	var committed []string
 	errs := inOneBatch(s, large, func(tx *Tx) (err error) {
-		committed, err = values[string](t.Context(), s.Reader, "SELECT type FROM events")
+		committed, err = values[string](t.Context(), s.Reader, "SELECT type FROM ringback.events")
 		return errors.Join(err, count("next")(tx))
 	}, count("last"))
 	if err := errors.Join(errs...); err != nil || len(committed) != 1 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/contract"
 	"github.com/ringback-dev/ringback/internal/delivery/lane"
 	"github.com/ringback-dev/ringback/internal/endpoint/filter"
@@ -73,11 +74,11 @@ func inWorld(t *testing.T, sockets int, test func(*world)) {
 
 // own gives the scheduler all partitions or none, and returns how many it has yet to let go of.
 func (w *world) own(all bool) int {
-	var keep []store.Partition
-	for p := store.Partition(0); all && p < store.Partitions; p++ {
+	var keep []cluster.Partition
+	for p := cluster.Partition(0); all && p < cluster.Partitions; p++ {
 		keep = append(keep, p)
 	}
-	busy, _ := w.scheduler.Own(store.Membership{Epoch: 1}, keep, func() (lanes []*store.BusyLane, _ error) {
+	busy, _ := w.scheduler.Own(cluster.Membership{Epoch: 1}, keep, func() (lanes []*store.BusyLane, _ error) {
 		for _, r := range w.receivers {
 			lanes = append(lanes, &store.BusyLane{Lane: r.lane, Account: r.account})
 		}

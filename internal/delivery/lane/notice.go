@@ -1,13 +1,16 @@
 package lane
 
-import "github.com/ringback-dev/ringback/internal/store"
+import (
+	"github.com/ringback-dev/ringback/internal/cluster"
+	"github.com/ringback-dev/ringback/internal/store"
+)
 
 // Notify takes in a change to the database that did not come through [Scheduler.Add].
-func (s *Scheduler) Notify(n store.Notice) {
+func (s *Scheduler) Notify(n cluster.Notice) {
 	s.mu.Lock()
 	defer s.unlock()
 	switch {
-	case n == store.Notice{}:
+	case n == cluster.Notice{}:
 		s.resync()
 	case n.Lane == store.NoLane:
 		s.reloadAccount(n.Account)

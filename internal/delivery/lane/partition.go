@@ -3,6 +3,7 @@ package lane
 import (
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -20,8 +21,8 @@ const (
 
 // partitions says which lanes are this node's.
 type partitions struct {
-	ownerships [store.Partitions]ownership
-	laneCounts [store.Partitions]int
+	ownerships [cluster.Partitions]ownership
+	laneCounts [cluster.Partitions]int
 	// An outcome is recorded only under the epoch that its lane was made in, and no attempt starts after leaseUntil.
 	epoch      int64
 	leaseUntil time.Time
@@ -30,7 +31,7 @@ type partitions struct {
 }
 
 func (p *partitions) ownershipOf(id store.LaneID) ownership {
-	return p.ownerships[store.PartitionOfLane(id)]
+	return p.ownerships[cluster.PartitionOfLane(id)]
 }
 
 func (o ownership) sends() bool { return o == owned || o == acquiring }
@@ -44,7 +45,7 @@ func (p *partitions) leaseExpired() bool {
 
 // Own has the scheduler send for these partitions and no others. It returns the others that still have attempts under way.
 // It calls busyLanes, for the lanes that have unfinished deliveries, only if a partition is new to it.
-func (s *Scheduler) Own(m store.Membership, keep []store.Partition, busyLanes func() ([]*store.BusyLane, error)) ([]store.Partition, error) {
+func (s *Scheduler) Own(m cluster.Membership, keep []cluster.Partition, busyLanes func() ([]*store.BusyLane, error)) ([]cluster.Partition, error) {
 	change := s.changeOwnership(m, keep)
 	if len(change.acquiring) == 0 {
 		return change.releasing, nil
@@ -71,15 +72,15 @@ func (s *Scheduler) Own(m store.Membership, keep []store.Partition, busyLanes fu
 
 // ownershipChange is the partitions that are on their way in or out.
 type ownershipChange struct {
-	acquiring, releasing []store.Partition
+	acquiring, releasing []cluster.Partition
 	resyncs              int
 }
 
 // changeOwnership moves each partition a step towards being owned or foreign.
-func (s *Scheduler) changeOwnership(m store.Membership, keep []store.Partition) ownershipChange {
+func (s *Scheduler) changeOwnership(m cluster.Membership, keep []cluster.Partition) ownershipChange {
 	s.mu.Lock()
 	defer s.unlock()
-	var kept [store.Partitions]bool
+	var kept [cluster.Partitions]bool
 	for _, p := range keep {
 		kept[p] = true
 	}
@@ -96,7 +97,7 @@ func (s *Scheduler) changeOwnership(m store.Membership, keep []store.Partition) 
 		s.advanceAll()
 	}
 	change := ownershipChange{resyncs: s.resyncs}
-	for p := range store.Partition(store.Partitions) {
+	for p := range cluster.Partition(cluster.Partitions) {
 		o := &s.ownerships[p]
 		if *o == releasing && s.laneCounts[p] == 0 {
 			*o = foreign
@@ -121,7 +122,7 @@ func (s *Scheduler) release(l *lane) {
 		return
 	}
 	s.removeLane(l)
-	if s.laneCounts[store.PartitionOfLane(l.id)] == 0 {
+	if s.laneCounts[cluster.PartitionOfLane(l.id)] == 0 {
 		s.options.PartitionsChanged()
 	}
 }

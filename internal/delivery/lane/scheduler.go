@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/jonboulle/clockwork"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -192,7 +193,7 @@ func (s *Scheduler) lane(id store.LaneID, accountID string) *lane {
 	}
 	s.lanes[id] = l
 	a.lanes[id] = l
-	s.laneCounts[store.PartitionOfLane(id)]++
+	s.laneCounts[cluster.PartitionOfLane(id)]++
 	if s.ownershipOf(id) == acquiring {
 		s.invalidate(l)
 	}
@@ -207,7 +208,7 @@ func (s *Scheduler) removeLane(l *lane) {
 		s.windows.Remove(l.id)
 	}
 	delete(s.lanes, l.id)
-	s.laneCounts[store.PartitionOfLane(l.id)]--
+	s.laneCounts[cluster.PartitionOfLane(l.id)]--
 	delete(l.account.lanes, l.id)
 	if len(l.account.lanes) == 0 {
 		delete(s.accounts, l.account.id)

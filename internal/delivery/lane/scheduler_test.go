@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/sender"
-	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -110,7 +110,7 @@ func TestAFailingLaneBacksOffUntilItsEndpointIsChanged(t *testing.T) {
 			t.Fatalf("it made %d attempts in an hour", failed)
 		}
 		r.answer = delivered
-		w.scheduler.Notify(store.Notice{Account: "a", Lane: r.lane})
+		w.scheduler.Notify(cluster.Notice{Account: "a", Lane: r.lane})
 		w.pass(time.Second)
 		w.wantStatus(1000, wire.DeliverySucceeded)
 	})
@@ -134,7 +134,7 @@ func TestAPausedLaneSendsNothingUntilItIsNotified(t *testing.T) {
 		w.pass(time.Hour)
 		r.wantGot()
 		r.settings.Paused = false
-		w.scheduler.Notify(store.Notice{Account: "a", Lane: r.lane})
+		w.scheduler.Notify(cluster.Notice{Account: "a", Lane: r.lane})
 		w.pass(time.Second)
 		r.wantGot(1, 2)
 	})

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/store"
 )
 
@@ -14,7 +15,7 @@ type Chore struct {
 	Name string
 	// Every is the longest rest. A signal of Wake, if set, ends a rest early.
 	Every time.Duration
-	Wake  store.Topic
+	Wake  cluster.Topic
 	// Single has one node do it for all.
 	Single bool
 	// Step does one chunk, and reports whether there is more to do.

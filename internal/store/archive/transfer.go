@@ -1,4 +1,4 @@
-package store
+package archive
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
+	"github.com/ringback-dev/ringback/internal/store/postgres"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
@@ -23,27 +24,36 @@ type layout struct {
 
 // layouts asks SQLite for its tables, so that a new one cannot be forgotten.
 func layouts(ctx context.Context, sqlite *sql.DB) (all []layout, err error) {
-	db := newArchive(sqlite, false)
-	names, err := values[string](ctx, db.Reader, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' AND name <> ?", goose.DefaultTablename)
-	for _, name := range names {
-		l, order := layout{name: name}, ""
-		if l.columns, err = values[string](ctx, db.Reader, "SELECT name FROM pragma_table_info(?)", name); err != nil {
+	rows, err := sqlite.QueryContext(ctx, `SELECT t.name, (SELECT group_concat(c.name, ' ' ORDER BY c.cid) FROM pragma_table_info(t.name, 'ringback') c)
+		FROM ringback.sqlite_schema t WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite_%' AND t.name <> $1`, goose.DefaultTablename)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var name, columns string
+		if err := rows.Scan(&name, &columns); err != nil {
 			return nil, err
 		}
-		if name == "outbox" { // its rows are numbered anew
-			l.columns, order = l.columns[1:], " ORDER BY id"
-		}
-		if l.query = "SELECT " + strings.Join(l.columns, ", ") + " FROM " + name + order; name == "writers" {
-			l.query = "SELECT 0, coalesce(max(seq), 0) FROM writers"
-		}
-		all = append(all, l)
+		all = append(all, layoutOf(name, strings.Fields(columns)))
 	}
-	return all, err
+	return all, rows.Err()
+}
+
+func layoutOf(name string, columns []string) layout {
+	switch name {
+	case "writers": // SQLite has one
+		return layout{name, "SELECT 0, coalesce(max(seq), 0) FROM ringback.writers", columns}
+	case "outbox": // its rows are numbered anew
+		return layout{name, "SELECT " + strings.Join(columns[1:], ", ") + " FROM ringback.outbox ORDER BY id", columns[1:]}
+	}
+	return layout{name, "SELECT " + strings.Join(columns, ", ") + " FROM ringback." + name, columns}
 }
 
 // eachRow returns a function that gives a query's next row, or nil at the end.
 func eachRow(rows *sql.Rows, columns int) func() ([]any, error) {
-	row, fields := make([]any, columns), make([]any, columns)
+	row := make([]any, columns)
+	fields := make([]any, columns)
 	for i := range row {
 		fields[i] = &row[i]
 	}
@@ -55,15 +65,8 @@ func eachRow(rows *sql.Rows, columns int) func() ([]any, error) {
 	}
 }
 
-// fromPostgres fills an empty SQLite database.
-func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB, format int64) error {
-	provider, err := newProvider(sqlite, goose.DialectSQLite3, "sqlite", goose.DefaultTablename)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.UpTo(ctx, format); err != nil {
-		return err
-	}
+// fromPostgres fills a SQLite database that has the same format, and no rows.
+func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB) error {
 	tables, err := layouts(ctx, sqlite)
 	if err != nil {
 		return err
@@ -86,16 +89,17 @@ func fromPostgres(ctx context.Context, postgres, sqlite *sql.DB, format int64) e
 }
 
 func (t layout) toSQLite(ctx context.Context, from, to *sql.Tx) error {
-	insert, err := to.PrepareContext(ctx, "INSERT OR REPLACE INTO "+t.name+" ("+strings.Join(t.columns, ", ")+") VALUES (?"+strings.Repeat(", ?", len(t.columns)-1)+")")
+	insert, err := to.PrepareContext(ctx, "INSERT OR REPLACE INTO ringback."+t.name+" ("+strings.Join(t.columns, ", ")+") VALUES (?"+strings.Repeat(", ?", len(t.columns)-1)+")")
 	if err != nil {
 		return err
 	}
-	rows, err := from.QueryContext(ctx, translate(t.query))
+	rows, err := from.QueryContext(ctx, t.query)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	for next := eachRow(rows, len(t.columns)); ; {
+	next := eachRow(rows, len(t.columns))
+	for {
 		row, err := next()
 		if row == nil || err != nil {
 			return err
@@ -119,23 +123,23 @@ func mustBeUnused(answer pgx.Row) error {
 
 // CopyTo copies a SQLite database that nothing is writing into a PostgreSQL one, in one transaction.
 // prepare runs once the copy is known to be possible, and must succeed for it to be made. It is
-// given the [Reader.PostgresPlace] of the new database, and returns that database's [Installation.Files].
+// given the [store.Reader.PostgresPlace] of the new database, and returns that database's [store.Installation.Files].
 func (a *Archive) CopyTo(ctx context.Context, url string, prepare func(place string) (string, error)) error {
 	tables, err := layouts(ctx, a.db)
 	if err != nil {
 		return err
 	}
-	db, err := connectPostgres(ctx, url, 0)
+	db, err := postgres.Connect(ctx, url, 0)
 	if err != nil {
 		return err
 	}
-	defer db.disconnect()
-	if err := mustBeUnused(db.writes.QueryRow(ctx, inUse)); err != nil {
+	defer db.Close()
+	if err := mustBeUnused(db.Writes.QueryRow(ctx, inUse)); err != nil {
 		return err
 	}
-	plain := stdlib.OpenDBFromPool(db.readers)
+	plain := stdlib.OpenDBFromPool(db.Readers)
 	defer plain.Close()
-	place, err := newArchive(plain, true).PostgresPlace(ctx)
+	place, err := postgresReader(plain).PostgresPlace(ctx)
 	if err != nil {
 		return err
 	}
@@ -143,7 +147,7 @@ func (a *Archive) CopyTo(ctx context.Context, url string, prepare func(place str
 	if err != nil {
 		return err
 	}
-	return pgx.BeginFunc(ctx, db.writes, func(to pgx.Tx) error {
+	return pgx.BeginFunc(ctx, db.Writes, func(to pgx.Tx) error {
 		if _, err := to.Exec(ctx, "LOCK ringback.installation, ringback.nodes; DELETE FROM ringback.writers"); err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package store
+package archive
 
 import (
 	"context"
@@ -10,9 +10,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/ringback-dev/ringback/internal/store/postgres"
 )
 
-// sealedColumn holds values that are encrypted under the installation's key.
+// sealedColumn has values that are encrypted under the installation's key.
 type sealedColumn struct {
 	table, name string
 	// key is the table's primary key.
@@ -48,7 +50,7 @@ func (a *Archive) Reseal(ctx context.Context, change func(column string, sealed 
 	}
 	defer conn.Close()
 	options := new(sql.TxOptions)
-	if a.shared {
+	if a.postgres {
 		options.Isolation = sql.LevelReadCommitted
 	}
 	tx, err := conn.BeginTx(ctx, options)
@@ -56,8 +58,8 @@ func (a *Archive) Reseal(ctx context.Context, change func(column string, sealed 
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
-	r := resealer{conn: conn, tx: tx, shared: a.shared, change: change}
-	if a.shared {
+	r := resealer{conn: conn, tx: tx, postgres: a.postgres, change: change}
+	if a.postgres {
 		if err := expelAll(ctx, tx); err != nil {
 			return err
 		}
@@ -90,7 +92,7 @@ func expelAll(ctx context.Context, tx *sql.Tx) error {
 
 func mustHaveNoLiveNode(ctx context.Context, tx *sql.Tx) error {
 	var live bool
-	err := tx.QueryRowContext(ctx, anyLiveNode).Scan(&live)
+	err := tx.QueryRowContext(ctx, postgres.AnyLiveNode).Scan(&live)
 	if live {
 		return errNodesRunning
 	}
@@ -99,10 +101,10 @@ func mustHaveNoLiveNode(ctx context.Context, tx *sql.Tx) error {
 
 // resealer is the transaction of [Archive.Reseal].
 type resealer struct {
-	conn   *sql.Conn
-	tx     *sql.Tx
-	shared bool
-	change func(column string, sealed []byte) ([]byte, error)
+	conn     *sql.Conn
+	tx       *sql.Tx
+	postgres bool
+	change   func(column string, sealed []byte) ([]byte, error)
 }
 
 type sealedRow struct {
@@ -130,9 +132,12 @@ func (r resealer) column(ctx context.Context, c sealedColumn) error {
 	}
 }
 
-// keyIs returns the condition that compares a row's whole key with arguments.
+// keyIs returns the condition that compares a row's whole key with the first arguments.
 func (c sealedColumn) keyIs(operator string) string {
-	arguments := slices.Repeat([]string{"?"}, len(c.key))
+	arguments := make([]string, len(c.key))
+	for i := range arguments {
+		arguments[i] = fmt.Sprint("$", i+1)
+	}
 	return fmt.Sprintf("(%s) %s (%s)", strings.Join(c.key, ", "), operator, strings.Join(arguments, ", "))
 }
 
@@ -143,16 +148,14 @@ func (r resealer) read(ctx context.Context, c sealedColumn, after []any) (page [
 		condition += " AND " + c.keyIs(">")
 	}
 	key := strings.Join(c.key, ", ")
-	query := fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s ORDER BY %s LIMIT %d", key, c.name, c.table, condition, key, resealRows)
-	if r.shared {
-		query = translate(query)
-	}
+	query := fmt.Sprintf("SELECT %s, %s FROM ringback.%s WHERE %s ORDER BY %s LIMIT %d", key, c.name, c.table, condition, key, resealRows)
 	rows, err := r.tx.QueryContext(ctx, query, after...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	for size := 0; size < resealBytes && rows.Next(); {
+	size := 0
+	for size < resealBytes && rows.Next() {
 		row := sealedRow{key: make([]any, len(c.key))}
 		var fields []any
 		for i := range row.key {
@@ -168,10 +171,10 @@ func (r resealer) read(ctx context.Context, c sealedColumn, after []any) (page [
 }
 
 func (r resealer) write(ctx context.Context, c sealedColumn, page []sealedRow) error {
-	query := fmt.Sprintf("UPDATE %s SET %s = ? WHERE %s", c.table, c.name, c.keyIs("="))
+	query := fmt.Sprintf("UPDATE ringback.%s SET %s = $%d WHERE %s", c.table, c.name, len(c.key)+1, c.keyIs("="))
 	page = slices.DeleteFunc(slices.Clone(page), func(row sealedRow) bool { return len(row.value) == 0 })
-	if r.shared {
-		return r.writePipelined(ctx, translate(query), page)
+	if r.postgres {
+		return r.writePipelined(ctx, query, page)
 	}
 	update, err := r.tx.PrepareContext(ctx, query)
 	if err != nil {
@@ -195,15 +198,15 @@ func (r resealer) writePipelined(ctx context.Context, query string, page []seale
 	return r.conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
 }
 
-func (row sealedRow) arguments() []any { return append([]any{row.value}, row.key...) }
+func (row sealedRow) arguments() []any { return slices.Concat(row.key, []any{row.value}) }
 
 // Scrub rewrites a SQLite file and empties its log, so that neither holds anything that was deleted or replaced.
 func (a *Archive) Scrub(ctx context.Context) error {
-	if _, err := a.db.ExecContext(ctx, "VACUUM"); err != nil {
+	if _, err := a.db.ExecContext(ctx, "VACUUM ringback"); err != nil {
 		return err
 	}
 	var busy, logged, moved int64
-	err := a.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &logged, &moved)
+	err := a.db.QueryRowContext(ctx, "PRAGMA ringback.wal_checkpoint(TRUNCATE)").Scan(&busy, &logged, &moved)
 	if busy != 0 {
 		return errors.New("another program is reading the database")
 	}

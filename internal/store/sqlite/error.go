@@ -1,4 +1,4 @@
-package store
+package sqlite
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
-// explainSQLite marks the errors that are the machine's and will pass: no room, or no descriptor for another connection.
-func explainSQLite(err error) error {
+// explain marks the errors that are the machine's and will pass: no room, or no descriptor for another connection.
+func explain(err error) error {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch e.Code() & 0xff { // the rest only refines it
 		case codes.SQLITE_FULL:

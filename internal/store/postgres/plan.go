@@ -1,4 +1,4 @@
-package store
+package postgres
 
 import (
 	"context"
@@ -29,14 +29,4 @@ func byIndex(local string) string {
 		settings = append(settings, "set_config('"+name+"', 'off', "+local+")")
 	}
 	return strings.Join(settings, ", ")
-}
-
-// pinned stands in for INDEXED BY, where a query has "column = value" and its rows are in the order of an index that starts with
-// that column. Left to itself, PostgreSQL would as soon walk the primary key and hope to meet such rows early. It
-// cannot once the order begins with the column, which stays part of the order only if it is compared with an array.
-func (r Reader) pinned(column, value, direction string) (term, order string) {
-	if r.shared {
-		return column + " = ANY(ARRAY[" + value + "])", column + direction + ", "
-	}
-	return column + " = " + value, ""
 }
