@@ -12,7 +12,7 @@ type Account struct {
 	Quota          *QuotaUsage `json:"quota,omitzero"`
 	MaxUnfinished  *int64      `json:"max_unfinished,omitzero"`
 	MaxRunning     *int64      `json:"max_running,omitzero"`
-	Weight         int64       `json:"weight,omitzero"`
+	Weight         int64       `json:"weight"`
 	Queues         []string    `json:"queues,omitzero"`
 	MaxFileSize    *int64      `json:"max_file_size,omitzero"`
 	MaxStoredBytes *int64      `json:"max_stored_bytes,omitzero"`
@@ -29,7 +29,7 @@ type AccountChange struct {
 	Quota          Field[*Quota]   `json:"quota,omitzero"`
 	MaxUnfinished  Field[*int64]   `json:"max_unfinished,omitzero" doc:"Past this many unfinished jobs, a submit answers 429."`
 	MaxRunning     Field[*int64]   `json:"max_running,omitzero" doc:"Jobs that may run at once; the others keep their place in the queue."`
-	Weight         Field[int64]    `json:"weight,omitzero" doc:"The jobs that it starts in each of its turns in a queue, from 1 to 1,000; 1 by default."`
+	Weight         Field[*int64]   `json:"weight,omitzero" doc:"The jobs that it starts in each of its turns in a queue, from 1 to 1,000; 1 by default."`
 	Queues         Field[[]string] `json:"queues,omitzero" doc:"The queues that it may use; null for all."`
 	MaxFileSize    Field[*int64]   `json:"max_file_size,omitzero" doc:"Lowers the server's limit on each file that it submits, in bytes."`
 	MaxStoredBytes Field[*int64]   `json:"max_stored_bytes,omitzero" doc:"Past this, a submit answers 413. By default it may store as much as it leaves free."`

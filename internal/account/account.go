@@ -17,7 +17,7 @@ import (
 
 // Put creates an account or changes the fields that are given.
 func (s *Service) Put(ctx context.Context, who Caller, id string, change wire.AccountChange) (wire.Account, error) {
-	if err := cmp.Or(mayChange(who, id, "change an account"), checkID(id), checkChange(change)); err != nil {
+	if err := cmp.Or(mayChange(who, id, "change an account"), checkID(id), checkLimits(change), problem.CheckLine("name", change.Name.Value, 256)); err != nil {
 		return wire.Account{}, err
 	}
 	a, err := store.Decide(s.store, store.Of(id), func(tx *store.Tx) (store.Account, error) { return s.change(tx, id, change) })
@@ -40,23 +40,6 @@ func checkID(id string) error {
 	return problem.CheckName("id", id)
 }
 
-func checkChange(c wire.AccountChange) error {
-	q := c.Quota.Value
-	switch {
-	case q != nil && q.Jobs < 0:
-		return problem.Invalid("quota.jobs", "must be 0 or more")
-	case q != nil && q.Period != wire.Day && q.Period != wire.Month && q.Period != wire.Total:
-		return problem.Invalid("quota.period", "must be day, month or total")
-	case c.MaxUnfinished.Value != nil && *c.MaxUnfinished.Value < 0:
-		return problem.Invalid("max_unfinished", "must be 0 or more, or null for no limit")
-	case c.MaxRunning.Value != nil && *c.MaxRunning.Value < 0:
-		return problem.Invalid("max_running", "must be 0 or more, or null for no limit")
-	case c.MaxStoredBytes.Value != nil && *c.MaxStoredBytes.Value < 0:
-		return problem.Invalid("max_stored_bytes", "must be 0 or more, or null for a share of the disk")
-	}
-	return problem.CheckLine("name", c.Name.Value, 256)
-}
-
 func (s *Service) change(tx *store.Tx, id string, c wire.AccountChange) (store.Account, error) {
 	a, exists := tx.Account(id)
 	if a.Deleting {
@@ -65,21 +48,15 @@ func (s *Service) change(tx *store.Tx, id string, c wire.AccountChange) (store.A
 	if !exists {
 		a = store.Account{
 			ID: id, Seq: tx.NextSeq(), Contract: contract.Default,
-			MaxUnfinished: store.Unlimited, MaxRunning: store.Unlimited, MaxStored: store.Unlimited,
+			MaxUnfinished: store.Unlimited, MaxRunning: store.Unlimited, MaxStored: store.Unlimited, MaxFileSize: store.Unlimited, Weight: 1,
 		}
 		c.Secret.Given = true
 	}
 	c.Name.Apply(&a.Name)
 	c.Disabled.Apply(&a.Disabled)
-	applyLimit(c.MaxUnfinished, &a.MaxUnfinished)
-	applyLimit(c.MaxRunning, &a.MaxRunning)
-	applyLimit(c.MaxStoredBytes, &a.MaxStored)
+	applyLimits(&a, c)
 	if c.Quota.Given {
-		a.Quota = *cmp.Or(c.Quota.Value, &wire.Quota{})
 		tx.Signal(store.QuotaChanged)
-	}
-	if c.MaxRunning.Given {
-		tx.SignalQueues()
 	}
 	if !c.Contract.Given && !c.Secret.Given {
 		tx.PutAccount(a)
@@ -120,12 +97,6 @@ func (s *Service) changeSigning(a *store.Account, c wire.AccountChange) error {
 	}
 	a.Secrets, err = seal.Value(s.box, secrets)
 	return err
-}
-
-func applyLimit(f wire.Field[*int64], limit *int64) {
-	if f.Given {
-		*limit = *cmp.Or(f.Value, new(int64(store.Unlimited)))
-	}
 }
 
 // Find returns the row of the account that a request names.
@@ -209,22 +180,22 @@ func (s *Service) Delete(ctx context.Context, who Caller, id string) error {
 }
 
 func (s *Service) view(ctx context.Context, a *store.Account) (wire.Account, error) {
-	limit := func(n int64) *int64 {
-		if n == store.Unlimited {
-			return nil
-		}
-		return &n
-	}
 	v := wire.Account{
 		ID: a.ID, Name: a.Name, Contract: a.Contract, Disabled: a.Disabled, CreatedAt: store.Instant(a.Seq).Wire(),
-		MaxUnfinished: limit(a.MaxUnfinished), MaxRunning: limit(a.MaxRunning),
-		MaxStoredBytes: limit(a.MaxStored), StoredBytes: a.Stored.Total(),
+		MaxUnfinished: viewLimit(a.MaxUnfinished), MaxRunning: viewLimit(a.MaxRunning),
+		MaxStoredBytes: viewLimit(a.MaxStored), StoredBytes: a.Stored.Total(), Weight: a.Weight, MaxFileSize: viewLimit(a.MaxFileSize),
+	}
+	if a.Queues != nil {
+		v.Queues = append([]string{}, strings.Fields(string(a.Queues))...)
 	}
 	if a.Quota.Period == "" {
 		return v, nil
 	}
 	now := s.store.Now()
 	tally, err := s.store.Tally(ctx, a.ID, PeriodOf(a.Quota.Period, now))
-	v.Quota = &wire.QuotaUsage{Quota: a.Quota, Used: tally.Used, Reserved: tally.Reserved, ResetsAt: PeriodEnd(a.Quota.Period, now)}
+	v.Quota = &wire.QuotaUsage{Quota: ViewQuota(a.Quota), Used: tally.Used, Reserved: tally.Reserved, ResetsAt: PeriodEnd(a.Quota.Period, now)}
+	if v.Quota.Units != nil {
+		v.Quota.UsedUnits = &tally.Units
+	}
 	return v, err
 }

@@ -25,7 +25,7 @@ func wantBody(t *testing.T, a servertest.Answer, want string) {
 
 func TestAnOmittedFieldStaysAndNullClears(t *testing.T) {
 	s, acme := start(t)
-	const created = `"stored_bytes":0,"disabled":false,"created_at":"2027-03-10T12:00:00.000Z"}`
+	const created = `"weight":1,"stored_bytes":0,"disabled":false,"created_at":"2027-03-10T12:00:00.000Z"}`
 	s.Do("PUT /v1/accounts/acme", `{"name":"Acme","contract":"svix","quota":{"jobs":5,"period":"total"},"max_running":0}`).Want(200)
 	s.Do("PUT /v1/accounts/acme", `{"max_unfinished":3}`).Want(200)
 	wantBody(t, acme.Do("GET /v1/accounts/me", ""),

@@ -25,17 +25,13 @@ type Upload struct {
 	Refusal error
 }
 
-// Receive begins an upload for an account. With no account, only the room that all must leave is checked.
-func (d *Disks) Receive(ctx context.Context, account string, purpose Purpose, content io.Reader) (*Upload, error) {
+// Receive begins an upload for an account. If that is nil, only the room that all must leave is checked.
+func (d *Disks) Receive(ctx context.Context, a *store.Account, purpose Purpose, content io.Reader) *Upload {
 	u := &Upload{ctx: ctx, disks: d, content: content, purpose: purpose, account: store.Account{MaxStored: endless}}
-	if account == "" {
-		return u, nil
-	}
-	a, err := d.store.Account(ctx, account)
 	if a != nil {
 		u.account = *a
 	}
-	return u, err
+	return u
 }
 
 func (u *Upload) Read(p []byte) (int, error) {

@@ -42,9 +42,9 @@ func TestTheURLsOfFormat1AreEncryptedAndStillShown(t *testing.T) {
 
 func TestTheFilesOfFormat1CountInTheirAccountsAndItsEventsDoNot(t *testing.T) {
 	eachFormat1(t, func(t *testing.T, places config.Places) {
-		serveReleased(t, places)
+		s, _ := serveReleased(t, places)
 		servertest.Eventually(t, "every job to be measured", func() bool {
-			return queryOne[int64](t, places, "SELECT count(*) FROM jobs WHERE input_size < 0") == 0
+			return queryOne[int64](t, places, "SELECT count(*) FROM jobs WHERE unmeasured") == 0
 		})
 		// These accounts' jobs do not change by themselves, so they get no new events.
 		const quiet = " IN ('spent', 'reserved')"
@@ -53,7 +53,15 @@ func TestTheFilesOfFormat1CountInTheirAccountsAndItsEventsDoNot(t *testing.T) {
 		}
 		large := int64(len(servertest.Large("running")))
 		small := int64(len("succeeded" + "succeeded" + "quota_exceeded" + "quota_pending"))
-		if got := sum("input_size + output_size", "jobs WHERE account"); got != large+small {
+		var got int64
+		for _, account := range []string{"spent", "reserved"} {
+			for _, j := range servertest.Decode[wire.List[wire.Job]](s.Do("GET /v1/jobs?account="+account, "")).Data {
+				for _, f := range append(j.Files, j.Outputs...) {
+					got += f.Size
+				}
+			}
+		}
+		if got != large+small {
 			t.Errorf("the files measure %d bytes, want %d", got, large+small)
 		}
 		files, rows := sum("file_bytes", "accounts WHERE id"), sum("row_bytes", "accounts WHERE id")

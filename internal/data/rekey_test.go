@@ -88,7 +88,7 @@ func sealedWith(t *testing.T, places config.Places, key string) map[string][][]b
 
 // neverSealed are the blob columns that hold no secrets. The test's data must have a sealed value in each of the others.
 var neverSealed = []string{
-	"keys.hash", "jobs.lease_hash", "jobs.input", "jobs.result", "files.data", "contracts.source",
+	"keys.hash", "jobs.lease_hash", "jobs.input", "jobs.step_input", "jobs.metadata", "jobs.result", "accounts.queues", "files.data", "contracts.source",
 	"event_types.example", "event_types.schema", "events.skipped", "events.data", "replays.filter", "change_log.body",
 }
 

@@ -12,32 +12,34 @@ import (
 )
 
 // addAll adds a submission's jobs to a write. A file that comes twice makes one job, if they are deduplicated.
-func (s *Service) addAll(ctx context.Context, tx *store.Tx, rows []store.Job, files []*Staged, free store.Stored) (accepted []Accepted, err error) {
-	accepted = make([]Accepted, len(rows))
+func (s *Service) addAll(ctx context.Context, tx *store.Tx, drafts []draft, free store.Stored) (accepted []Accepted, err error) {
+	accepted = make([]Accepted, len(drafts))
 	first := map[string]int{}
-	for i, j := range rows {
-		twin, seen := first[j.ContentHash]
-		if seen && j.ContentHash != "" {
+	for i := range drafts {
+		hash := drafts[i].row.ContentHash
+		twin, seen := first[hash]
+		if seen && hash != "" {
 			accepted[i] = Accepted{Job: accepted[twin].Job, Duplicate: true}
 		} else {
-			first[j.ContentHash] = i
-			accepted[i], err = s.add(ctx, tx, j, files[i], free)
+			first[hash] = i
+			accepted[i], err = s.add(ctx, tx, &drafts[i], free)
 		}
 		if err != nil {
 			return nil, err
 		}
-		accepted[i].FileName = j.FileName
+		accepted[i].FileName = drafts[i].row.FileName
 	}
 	return accepted, nil
 }
 
-func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Staged, free store.Stored) (accepted Accepted, err error) {
+func (s *Service) add(ctx context.Context, tx *store.Tx, d *draft, free store.Stored) (accepted Accepted, err error) {
+	j := d.row
 	a, err := account.LockActive(tx, j.Account)
 	if err != nil {
 		return accepted, err
 	}
-	if _, ok := tx.Queue(j.Queue); !ok {
-		return accepted, problem.Invalid("queue", "no queue %.70q; a queue exists once it is configured or a worker has claimed from it", j.Queue)
+	if err := checkQueue(tx, &a, j.Queue); err != nil {
+		return accepted, err
 	}
 	if j.ContentHash != "" {
 		// addAll has matched the files of this submission with each other.
@@ -53,12 +55,13 @@ func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Stag
 		return accepted, problem.New(http.StatusTooManyRequests, "", "the account may have %d unfinished jobs (max_unfinished); wait for one to finish, or cancel one", a.MaxUnfinished)
 	}
 	// A job with no input at all still takes a row.
-	if err := capacity.Check(&a, store.Stored{Rows: int64(max(len(j.Input), 1))}, free, capacity.NewWork); err != nil {
+	if err := capacity.Check(&a, store.Stored{Rows: int64(max(j.Bytes(), 1))}, free, capacity.NewWork); err != nil {
 		return accepted, err
 	}
-	j.ID, j.Submitted = tx.NewID(), tx.Now()
+	j.ID = tx.NewID()
+	j.Submitted = tx.Now()
 	tx.AddJob(j)
-	if err := setInput(tx, &j, file, free); err != nil {
+	if err := s.addFiles(tx, &j, d, free); err != nil {
 		return accepted, err
 	}
 	if j.FileURL == nil || isRefused(tx, j.Account) {
@@ -70,18 +73,12 @@ func (s *Service) add(ctx context.Context, tx *store.Tx, j store.Job, file *Stag
 	return Accepted{Job: s.view(&j)}, nil
 }
 
-// setInput gives a job its file, if its account has room. A job that is refused keeps none.
-func setInput(tx *store.Tx, j *store.Job, file *Staged, free store.Stored) (err error) {
-	if file == nil || isRefused(tx, j.Account) {
-		return nil
+func (s *Service) addFiles(tx *store.Tx, j *store.Job, d *draft, free store.Stored) error {
+	if d.source != nil {
+		return s.shareSource(tx, j, d)
 	}
-	a, _ := tx.Account(j.Account)
-	if err := capacity.Check(&a, file.stored(), free, capacity.NewWork); err != nil {
+	if err := s.checkCount(tx, j.Queue, d.field, len(d.uploads)+d.urls); err != nil {
 		return err
 	}
-	if j.InputSize >= 0 {
-		j.InputSize = file.size
-	}
-	j.InputFile, err = attach(tx, file)
-	return err
+	return s.setInputs(tx, j, d.field, d.uploads, free)
 }

@@ -3,39 +3,31 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/support/chore"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const maxClaim = 1000
+const (
+	maxClaim = 1000
+	// maxLinesAhead bounds the accounts whose first jobs a batch reads at once.
+	maxLinesAhead = 64
+)
 
-// Claim leases a queue's first jobs, waiting up to wait for one. A claim makes its queue exist.
-func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, limit int, wait time.Duration) (claims []wire.Claim, err error) {
-	if who.Role != wire.RoleWorker && !who.IsAdmin() {
-		return nil, problem.Forbidden("only a worker key or an admin key may claim jobs")
-	}
-	if err := config.CheckQueueName(queue); err != nil {
-		return nil, problem.Invalid("name", "%v", err)
-	}
-	if limit = cmp.Or(limit, 1); limit < 0 || limit > maxClaim {
-		return nil, problem.Invalid("max", "must be from 1 to %d", maxClaim)
+// Claim leases a queue's next jobs, waiting up to wait for one. A claim makes its queue exist.
+func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, r wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error) {
+	r.Max = cmp.Or(r.Max, 1)
+	if err := s.checkClaim(who, queue, r); err != nil {
+		return nil, err
 	}
 	s.Stats.Claiming(who.Worker, queue, 0)
 	defer s.Store.Idling(queue)()
-	err = s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (bool, error) {
-		claims, err = decideAround(s, store.Scope{Queues: []string{queue}}, func(tx *store.Tx) ([]wire.Claim, error) {
-			return s.claim(ctx, tx, queue, limit)
-		})
-		return len(claims) > 0, err
-	})
+	claims, err := s.awaitJobs(ctx, queue, r, wait)
 	if ctx.Err() != nil { // the worker has gone, and will never hear of these
 		for _, c := range claims {
 			err = cmp.Or(err, s.Release(c.Lease))
@@ -46,88 +38,120 @@ func (s *Service) Claim(ctx context.Context, who account.Caller, queue string, l
 	return claims, err
 }
 
-func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, err error) {
-	if ensureQueue(tx, queue).Waiting == 0 || ctx.Err() != nil {
-		return nil, nil //nolint:nilerr // a claim that nobody waits for is not a failure
+func (s *Service) checkClaim(who account.Caller, queue string, r wire.ClaimRequest) error {
+	if who.Role != wire.RoleWorker && !who.IsAdmin() {
+		return problem.Forbidden("only a worker key or an admin key may claim jobs")
 	}
-	line, err := tx.NextInLine(ctx, queue, limit)
+	if err := config.CheckQueueName(queue); err != nil {
+		return problem.Invalid("name", "%v", err)
+	}
+	if steps := s.Config.Queue(queue).Steps; len(steps) > 0 {
+		return problem.Invalid("name", "the queue %q is a pipeline; claim from its steps: %s", queue, strings.Join(steps, ", "))
+	}
+	if r.Max < 0 || r.Max > maxClaim {
+		return problem.Invalid("max", "must be from 1 to %d", maxClaim)
+	}
+	return nil
+}
+
+// claimed is the outcome of one try.
+type claimed struct {
+	claims []wire.Claim
+	// again says that delayed jobs have joined their lines instead, which only the next write sees.
+	again bool
+	// untilDue is how long it is until a delayed job may be due, or 0 if there is none.
+	untilDue time.Duration
+}
+
+func (s *Service) awaitJobs(ctx context.Context, queue string, r wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error) {
+	due := time.AfterFunc(time.Hour, func() { s.Store.Signal(store.QueueFilled(queue)) })
+	defer due.Stop()
+	var got claimed
+	err := s.Store.Await(ctx, store.QueueFilled(queue), wait, func() (done bool, err error) {
+		got, err = s.tryClaim(ctx, queue, r, true)
+		if got.again && err == nil {
+			got, err = s.tryClaim(ctx, queue, r, false)
+		}
+		if got.untilDue > 0 {
+			due.Reset(got.untilDue)
+		}
+		return len(got.claims) > 0, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	for i := 0; i < len(line) && !tx.Full(); i++ {
-		j := &line[i]
-		l := newLease(j.ID)
-		j.LeaseHash, j.Started, j.RunStarted = l.hash(), cmp.Or(j.Started, tx.Now()), tx.Now()
-		j.Runs++
-		j.Iteration++
-		terms := s.renew(j, tx.Now())
-		v, err := s.announce(tx, j, wire.JobRunning)
+	return got.claims, nil
+}
+
+func (s *Service) tryClaim(ctx context.Context, queue string, r wire.ClaimRequest, dueFirst bool) (claimed, error) {
+	return decideAround(s, store.Scope{Queues: []string{queue}, Claims: r.Max}, func(tx *store.Tx) (got claimed, err error) {
+		q := noteWorker(tx, queue, r.SeveralFiles)
+		if q.Delayed > 0 && q.NextDue <= tx.Now() && dueFirst {
+			return claimed{again: true}, s.startDue(ctx, tx, queue)
+		}
+		if q.Delayed > 0 {
+			got.untilDue = max(q.NextDue.Sub(tx.Now()), time.Millisecond)
+		}
+		if q.Waiting > q.Delayed && ctx.Err() == nil {
+			got.claims, err = s.claim(ctx, tx, queue, r.Max)
+		}
+		return got, err
+	})
+}
+
+// noteWorker records what a claim shows of its queue's workers. It writes only if that is news.
+func noteWorker(tx *store.Tx, queue string, severalFiles bool) store.Queue {
+	q := ensureQueue(tx, queue)
+	if q.Worked == 0 || q.SeveralFiles != severalFiles {
+		q.Worked = tx.Now()
+		q.SeveralFiles = severalFiles
+		tx.PutQueue(q)
+	}
+	return q
+}
+
+func (s *Service) claim(ctx context.Context, tx *store.Tx, queue string, limit int) (claims []wire.Claim, err error) {
+	for len(claims) < limit && !tx.Full() && ctx.Err() == nil {
+		j, ok := nextJob(tx, queue)
+		if !ok {
+			break
+		}
+		c, err := s.lease(tx, &j)
 		if err != nil {
 			return nil, err
 		}
-		claims = append(claims, wire.Claim{Job: v, Lease: l.String(), Traceparent: j.Trace, MaxOutputBytes: int64(s.Config.Limits.MaxFileSize), LeaseTerms: terms})
+		claims = append(claims, c)
 	}
 	return claims, nil
 }
 
-// Reaping is the background work that takes jobs from workers that are silent or out of time.
-func (s *Service) Reaping() chore.Chore {
-	// No worker could renew while the server or its database was down, so each gets a moment to.
-	grace := min(s.Config.Lease/2, 3*time.Second)
-	const down store.Instant = -1
-	begin := s.Store.Now().Add(grace)
-	return chore.Chore{Name: "take back lost jobs", Every: min(s.Config.Lease/10+1, time.Second), Step: func(ctx context.Context) (bool, error) {
-		// A longer wait means that the clock has been set back, which must not put off the reaping.
-		if wait := begin.Sub(s.Store.Now()); wait > 0 && wait <= grace {
-			return false, nil
-		}
-		begin = min(begin, 0)
-		more, err := decideAround(s, store.Scope{}, func(tx *store.Tx) (bool, error) {
-			if begin == down {
-				return false, nil
-			}
-			lapsed, err := tx.LapsedJobs(ctx, chunk)
-			for i := 0; i < len(lapsed) && !tx.Full(); i++ {
-				err = cmp.Or(err, s.reap(tx, &lapsed[i]))
-			}
-			return len(lapsed) > 0, err
-		})
-		if errors.Is(err, problem.ErrUnavailable) {
-			begin = down
-		} else if begin == down {
-			begin = s.Store.Now().Add(grace)
-		}
-		return more, err
-	}}
-}
-
-func (s *Service) reap(tx *store.Tx, j *store.Job) (err error) {
-	// Only a lease that was renewed past the time limit shows a worker that was alive to the end.
-	renewed := j.LeaseExpires.Add(-s.Config.Lease)
-	if renewed >= s.deadline(j) {
-		return s.timeOut(tx, j)
+// nextJob returns the first job of the line whose turn it is.
+func nextJob(tx *store.Tx, queue string) (store.Job, bool) {
+	ready := tx.ReadyLines(queue)
+	if len(ready.Turns) == 0 {
+		return store.Job{}, false
 	}
-	_, err = s.endRun(tx, j, wire.Failure{Code: wire.CodeWorkerLost, Message: fmt.Sprint("the worker was lost, in run ", j.Runs), Retry: true})
-	return err
-}
-
-func (s *Service) timeOut(tx *store.Tx, j *store.Job) error {
-	_, err := s.finish(tx, j, wire.JobFailed, wire.CodeTimeout, fmt.Sprint("the job ran past its time limit of ", s.Config.Queue(j.Queue).Timeout))
-	return err
-}
-
-// endRun runs a job again, if it may, and fails it otherwise.
-func (s *Service) endRun(tx *store.Tx, j *store.Job, f wire.Failure) (wire.Job, error) {
-	if !f.Retry || j.Runs >= int64(s.Config.Queue(j.Queue).Runs) {
-		return s.finish(tx, j, wire.JobFailed, f.Code, f.Message)
+	accounts := nextAccounts(ready, min(max(tx.Claims(), 1), maxLinesAhead))
+	line := store.LineKey{Account: accounts[0], Queue: queue}
+	if !tx.HasHead(line) {
+		jobsEach := (tx.Claims() + len(ready.Turns) - 1) / len(ready.Turns)
+		tx.ReadHeads(queue, accounts, max(jobsEach, 1))
 	}
-	s.requeue(tx, j)
-	return s.view(j), nil
+	return tx.FirstInLine(line)
 }
 
-// requeue sends no event: job.queued comes once.
-func (s *Service) requeue(tx *store.Tx, j *store.Job) {
-	j.Stage, j.Percent = "", -1
-	s.dropOutput(tx, j)
-	s.move(tx, j, wire.JobQueued)
+func (s *Service) lease(tx *store.Tx, j *store.Job) (wire.Claim, error) {
+	l := newLease(j.ID)
+	j.LeaseHash = l.hash()
+	j.Started = cmp.Or(j.Started, tx.Now())
+	j.RunStarted = tx.Now()
+	j.Runs++
+	j.Iteration++
+	terms := s.renew(j, tx.Now())
+	v, err := s.announce(tx, j, wire.JobRunning)
+	limits := &s.Config.Limits
+	return wire.Claim{
+		Job: s.workerView(j, v), Lease: l.String(), Traceparent: j.Trace, LeaseTerms: terms,
+		MaxOutputBytes: int64(limits.MaxFileSize), MaxOutputs: limits.MaxFiles,
+	}, err
 }

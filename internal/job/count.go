@@ -12,7 +12,13 @@ import (
 
 // count has a job's new status measured once it has committed. A job that has ended gets a span for its last run.
 func (s *Service) count(tx *store.Tx, j *store.Job) {
-	id, queue, status, failure, parent, began := j.ID, j.Queue, j.Status, j.ErrorCode, j.Trace, j.RunStarted
+	// The hook must not keep the job's content, nor see later changes.
+	id := j.ID
+	queue := j.Queue
+	status := j.Status
+	failure := j.ErrorCode
+	parent := j.Trace
+	began := j.RunStarted
 	tx.OnCommit(func() {
 		s.Metrics.Jobs.WithLabelValues(queue, string(status)).Inc()
 		if !status.Final() || began == 0 {
@@ -36,7 +42,7 @@ func (s *Service) Gauges() []telemetry.Gauge {
 		}}
 	}
 	return []telemetry.Gauge{
-		byQueue("queued_jobs", "Jobs in line.", func(q *store.Queue) int64 { return q.Waiting }),
-		byQueue("running_jobs", "Jobs that workers hold.", func(q *store.Queue) int64 { return q.Running }),
+		byQueue("queued_jobs", "Jobs that wait, the delayed ones included.", func(q *store.Queue) int64 { return q.Waiting }),
+		byQueue("running_jobs", "Jobs that workers are running.", func(q *store.Queue) int64 { return q.Running }),
 	}
 }

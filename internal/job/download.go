@@ -3,8 +3,10 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
@@ -44,51 +46,69 @@ func failsTheJob(err error) bool {
 	return p != nil && p.Status < http.StatusInternalServerError
 }
 
-// download stages a job's file, and returns the name that it is to have. All tries together have --fetch-timeout.
-func (s *Service) download(ctx context.Context, j *store.Job) (file *Staged, name string, err error) {
-	raw, err := seal.Open[string](s.Box, j.FileURL)
+// download stages a job's files, one after another. All together have --fetch-timeout and --max-request-size.
+// The caller discards those that it returns, also beside an error.
+func (s *Service) download(ctx context.Context, j *store.Job) (files []Upload, err error) {
+	lines, err := seal.Open[string](s.Box, j.FileURL)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	u, err := egress.Parse(raw, false)
-	if err != nil {
-		return nil, "", fetchError{err}
-	}
-	deadline := time.Now().Add(s.Config.FetchTimeout)
-	ctx, cancel := context.WithDeadline(ctx, deadline)
+	ctx, cancel := context.WithTimeout(ctx, s.Config.FetchTimeout)
 	defer cancel()
 	go s.whenNotPending(ctx, j.ID, cancel)
-	for _, delay := range fetchDelays {
-		file, name, err = s.tryDownload(ctx, j, u)
-		retryAfter, mayPass := egress.MayPass(err)
-		delay = max(delay, retryAfter)
-		if !mayPass || delay >= time.Until(deadline) {
-			return file, name, err
+	urls := strings.Split(lines, "\n")
+	for i, raw := range urls {
+		file, err := s.downloadOne(ctx, j, raw, len(urls) > 1)
+		if err != nil && len(urls) > 1 {
+			err = fmt.Errorf("file_urls[%d]: %w", i, err)
 		}
-		if wait.For(ctx, delay) != nil {
-			return nil, "", err
+		if err != nil {
+			return files, err
+		}
+		files = append(files, file)
+		if limit := s.Config.Limits.MaxRequestSize; i > 0 && storedBy(files).Total() > int64(limit) {
+			return files, problem.TooLarge("file_urls", limit, "--max-request-size")
 		}
 	}
-	return s.tryDownload(ctx, j, u)
+	return files, nil
 }
 
-func (s *Service) tryDownload(ctx context.Context, j *store.Job, u *egress.URL) (*Staged, string, error) {
+// downloadOne tries again while a failure may pass. One of several is never kept in memory, since no request's share counts it.
+func (s *Service) downloadOne(ctx context.Context, j *store.Job, raw string, ofSeveral bool) (Upload, error) {
+	u, err := egress.Parse(raw, false)
+	if err != nil {
+		return Upload{}, fetchError{err}
+	}
+	how := staging{account: j.Account, purpose: capacity.NewWork, hashed: j.Deduplicate, noInline: ofSeveral}
+	deadline, _ := ctx.Deadline()
+	for _, delay := range fetchDelays {
+		file, err := s.tryDownload(ctx, j, u, how)
+		retryAfter, mayPass := egress.MayPass(err)
+		delay = max(delay, retryAfter)
+		if !mayPass || delay >= time.Until(deadline) || wait.For(ctx, delay) != nil {
+			return file, err
+		}
+	}
+	return s.tryDownload(ctx, j, u, how)
+}
+
+func (s *Service) tryDownload(ctx context.Context, j *store.Job, u *egress.URL, how staging) (Upload, error) {
 	served, err := s.Egress.Get(ctx, u)
 	if err != nil {
-		return nil, "", fetchError{err}
+		return Upload{}, fetchError{err}
 	}
 	defer served.Close()
-	name := servedName(j, served)
+	name := servedName(j, u, served)
 	content, err := served.Decoded(name)
 	if err != nil {
-		return nil, "", fetchError{err}
+		return Upload{}, fetchError{err}
 	}
-	file, err := s.stage(ctx, staging{account: j.Account, purpose: capacity.NewWork, hashed: j.Deduplicate}, fetchReader{content})
-	return file, name, err
+	file, err := s.stage(ctx, how, fetchReader{content})
+	return Upload{name, file}, err
 }
 
 // servedName prefers the customer's name for a file to the server's, and that to the URL's.
-func servedName(j *store.Job, served *egress.Served) string {
+func servedName(j *store.Job, u *egress.URL, served *egress.Served) string {
 	redirected := filename.Mend(served.Path)
 	switch {
 	case !j.NamedByURL:
@@ -98,7 +118,7 @@ func servedName(j *store.Job, served *egress.Served) string {
 	case filename.Extension(redirected) != "":
 		return redirected
 	}
-	return j.FileName
+	return filename.Mend(u.Path())
 }
 
 // whenNotPending calls stop once a job has been canceled or deleted, unless ctx ends first.
@@ -106,7 +126,8 @@ func (s *Service) whenNotPending(ctx context.Context, id store.ID, stop func()) 
 	changed, unwatch := s.Store.Watch(store.JobChanged(id.Seq))
 	defer unwatch()
 	for {
-		if j, err := s.Store.Job(ctx, id); err == nil && (j == nil || j.Status != wire.JobPending) {
+		j, err := s.Store.JobState(ctx, id)
+		if err == nil && (j == nil || j.Status != wire.JobPending) {
 			stop()
 		}
 		select {

@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/store"
@@ -13,16 +12,21 @@ import (
 // maxUnremoved bounds the blobs that wait to be removed. The sweep of orphans gets the rest.
 const maxUnremoved = 100_000
 
-func (s *Service) dropFile(tx *store.Tx, key string) {
-	if key == "" {
+// dropFiles empties one of a job's lists, and removes the files that no other job has.
+func (s *Service) dropFiles(tx *store.Tx, j *store.Job, list *store.JobFiles) {
+	if *list == "" {
 		return
 	}
-	if tx.DeleteFile(key); !strings.HasPrefix(key, store.InlinePrefix) {
-		tx.AfterCommit(func() {
-			if held, err := s.Store.FilesHeld(context.Background()); held || err != nil || s.Blobs.Delete(key) != nil {
-				s.removeLater(key)
-			}
-		})
+	for _, key := range tx.ReleaseFiles(j.Account, *list) {
+		tx.AfterCommit(func() { s.removeBlob(key) })
+	}
+	*list = ""
+}
+
+func (s *Service) removeBlob(key string) {
+	needed, err := s.Store.BackupNeedsFiles(context.Background())
+	if needed || err != nil || s.Blobs.Delete(key) != nil {
+		s.removeLater(key)
 	}
 }
 
@@ -43,9 +47,10 @@ func (s *Service) Erasing() chore.Chore {
 			return false, nil
 		}
 		// A backup that begins from here on has a snapshot that names none of them.
-		held, err := s.Store.FilesHeld(ctx)
-		for len(keys) > 0 && !held && err == nil {
-			if err = cmp.Or(ctx.Err(), s.Blobs.Delete(keys[0])); err == nil {
+		needed, err := s.Store.BackupNeedsFiles(ctx)
+		for len(keys) > 0 && !needed && err == nil {
+			err = cmp.Or(ctx.Err(), s.Blobs.Delete(keys[0]))
+			if err == nil {
 				keys = keys[1:]
 			}
 		}

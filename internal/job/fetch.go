@@ -13,18 +13,18 @@ func (s *Service) fetch(ctx context.Context, id store.ID) error {
 	if j == nil || j.Status != wire.JobPending {
 		return err
 	}
-	j.Input = nil // it may be large, and the fetch long
+	j.JobContent = store.JobContent{FileURL: j.FileURL} // the rest may be large, and the fetch long
 	refused, err := s.refuseUnfetched(ctx, j)
 	if refused || err != nil {
 		return err
 	}
-	file, name, err := s.download(ctx, j)
-	defer s.Discard(file)
+	files, err := s.download(ctx, j)
+	defer s.Discard(files...)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err == nil {
-		err = s.admitFetched(ctx, id, file, name)
+		err = s.admitFetched(ctx, id, files)
 	}
 	if !failsTheJob(err) {
 		return err
@@ -64,21 +64,23 @@ func (s *Service) refuseUnfetched(ctx context.Context, pending *store.Job) (refu
 	return refused, err
 }
 
-func (s *Service) admitFetched(ctx context.Context, id store.ID, file *Staged, name string) error {
+func (s *Service) admitFetched(ctx context.Context, id store.ID, files []Upload) error {
 	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return err
 	}
 	err = s.changePending(id, func(tx *store.Tx, j *store.Job) error {
-		if err := setInput(tx, j, file, free); err != nil {
+		if err := s.setInputs(tx, j, "", files, free); err != nil {
 			return err
 		}
-		j.FileURL, j.FileName = nil, name
+		j.FileURL = nil
+		j.FileName = files[0].Name
 		if j.Deduplicate {
-			j.ContentHash = file.Hash
+			j.ContentHash = files[0].Hash
 		}
 		_, err := s.admit(tx, j)
 		return err
 	})
-	return keepIfUnsure(err, file)
+	keepIfUnsure(err, files)
+	return err
 }

@@ -12,16 +12,25 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// State is a job without its content, which is its input, result and logs. It is all that a wait or a stream needs to hold.
+// State is a job without its content, which is its files, input, metadata, result and logs. It is all that a wait or a stream needs to keep.
 type State struct {
 	Job          wire.Job
 	ContentBytes int
 }
 
+// fileBytes is about what one file adds to the JSON of a job.
+const fileBytes = 200
+
 // StateOf drops a job's content.
 func StateOf(j wire.Job) State {
-	size := len(j.Input) + len(j.Result) + len(j.Logs)
-	j.Input, j.Result, j.Logs = nil, nil, ""
+	size := len(j.Input) + len(j.Metadata) + len(j.Result) + len(j.Logs) + fileBytes*(len(j.Files)+len(j.Outputs))
+	j.Files = nil
+	j.Input = nil
+	j.Metadata = nil
+	j.Result = nil
+	j.Outputs = nil
+	j.OutputURL = ""
+	j.Logs = ""
 	return State{Job: j, ContentBytes: size}
 }
 

@@ -33,6 +33,7 @@ func TestADamagedJobIsFailedAndItsQueueGoesOn(t *testing.T) {
 	s.Exec("UPDATE ringback.accounts SET secrets = substr(secrets, 1, 30) WHERE id = 'damaged'")
 	claimed, _ := s.Claim()
 	equal(t, "the claimed job", claimed.ID, whole.ID)
+	equal(t, "claims in the damaged account's turn", len(claim(s.Caller, "default", "")), 0)
 	for _, j := range []wire.Job{badCallback, badAccount} {
 		equal(t, "the error", s.AwaitJob(j.ID, wire.JobFailed).Error.Code, wire.CodeInternal)
 	}

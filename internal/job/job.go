@@ -3,7 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
-	"net/http"
+	"slices"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/store"
@@ -34,48 +34,17 @@ func (s *Service) Get(ctx context.Context, who account.Caller, id string) (wire.
 
 // List lists jobs.
 func (s *Service) List(ctx context.Context, who account.Caller, f wire.JobFilter) (list wire.List[wire.Job], err error) {
-	if f.Account, err = who.Within(f.Account); err != nil {
+	f.Account, err = who.Within(f.Account)
+	if err != nil {
 		return list, err
 	}
-	switch f.Status {
-	case "", wire.JobPending, wire.JobQuotaPending, wire.JobQueued, wire.JobRunning:
-	default:
-		if !f.Status.Final() {
-			return list, problem.Invalid("status", "must be pending, quota_pending, queued, running, succeeded, failed, canceled or quota_exceeded")
-		}
+	if f.Status != "" && !f.Status.Final() && !slices.Contains(unfinished, f.Status) {
+		return list, problem.Invalid("status", "must be pending, quota_pending, queued, running, succeeded, failed, canceled or quota_exceeded")
 	}
 	fetch := func(w store.Window) (store.Page[store.Job], error) {
 		return s.Store.Jobs(ctx, store.JobFilter{Account: f.Account, Queue: f.Queue, Status: f.Status}, w)
 	}
 	return paging.List(f.Page, f.Span, fetch, func(j *store.Job) (wire.Job, error) { return s.liveView(ctx, who, j) })
-}
-
-// Output opens a succeeded job's output file.
-func (s *Service) Output(ctx context.Context, who account.Caller, id string) (*Download, error) {
-	j, err := s.findState(ctx, who, id)
-	if err != nil {
-		return nil, err
-	}
-	if !hasOutput(&j.Job) {
-		return nil, problem.New(http.StatusNotFound, "", "the job has no output file; its status is %s", j.Status)
-	}
-	return s.openFile(ctx, j.OutputFile, j.OutputName)
-}
-
-// Cancel ends an unfinished job. Its worker, if it has one, loses the lease.
-func (s *Service) Cancel(who account.Caller, id string) (v wire.Job, err error) {
-	err = s.change(who, id, func(tx *store.Tx, j *store.Job) (err error) {
-		switch {
-		case j.Status == wire.JobCanceled:
-			v = s.view(j)
-		case j.Status.Final():
-			err = problem.Conflict("the job has ended already, as %s", j.Status)
-		default:
-			v, err = s.finish(tx, j, wire.JobCanceled, wire.CodeCanceled, "the job was canceled")
-		}
-		return err
-	})
-	return v, err
 }
 
 // Delete removes a job with its files, events and deliveries, for good.

@@ -3,11 +3,9 @@ package job
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
-	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
@@ -17,12 +15,11 @@ import (
 const (
 	maxLogBytes     = 16 << 10
 	maxMessageBytes = 4 << 10
-	maxUnits        = 1_000_000_000
 	// timeoutGrace lets a worker report its own timeout, with its logs, before the server does.
 	timeoutGrace = 2 * time.Second
 )
 
-// leased returns the job that a lease holds.
+// leased returns the job of a lease.
 func (s *Service) leased(ctx context.Context, token string) (*store.Job, error) {
 	l, err := parseLease(token)
 	if err != nil {
@@ -32,7 +29,7 @@ func (s *Service) leased(ctx context.Context, token string) (*store.Job, error) 
 	return j, cmp.Or(err, l.check(j))
 }
 
-// underLease runs a write on the job that a lease holds, unless invalid refuses the request.
+// underLease runs a write on the job of a lease, unless invalid refuses the request.
 func underLease[T any](s *Service, token string, invalid error, decide func(*store.Tx, *store.Job) (T, error)) (result T, err error) {
 	l, err := parseLease(token)
 	if err := cmp.Or(err, invalid); err != nil {
@@ -58,7 +55,7 @@ func underLease[T any](s *Service, token string, invalid error, decide func(*sto
 }
 
 func (s *Service) deadline(j *store.Job) store.Instant {
-	return j.RunStarted.Add(s.Config.Queue(j.Queue).Timeout)
+	return j.RunStarted.Add(s.Config.Queue(j.StepQueue).Timeout)
 }
 
 func (s *Service) renew(j *store.Job, now store.Instant) wire.LeaseTerms {
@@ -90,18 +87,6 @@ func (s *Service) Watch(ctx context.Context, token string, wait time.Duration) (
 	return s.terms(j, s.Store.Now()), nil
 }
 
-// Input opens the file of a leased job.
-func (s *Service) Input(ctx context.Context, token string) (*Download, error) {
-	j, err := s.leased(ctx, token)
-	if err != nil {
-		return nil, err
-	}
-	if j.InputFile == "" {
-		return nil, problem.New(http.StatusNotFound, "", "the job has no file")
-	}
-	return s.openFile(ctx, j.InputFile, j.FileName)
-}
-
 // Progress renews a lease and notes how far its job is.
 func (s *Service) Progress(worker, token string, p wire.Progress) (wire.LeaseTerms, error) {
 	invalid := problem.CheckLine("stage", *cmp.Or(p.Stage, new("")), 256)
@@ -111,7 +96,10 @@ func (s *Service) Progress(worker, token string, p wire.Progress) (wire.LeaseTer
 	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (terms wire.LeaseTerms, err error) {
 		terms = s.renew(j, tx.Now())
 		tx.OnCommit(func() { s.Stats.Renewing(worker) })
-		j.Stage, j.Percent = *cmp.Or(p.Stage, &j.Stage), *cmp.Or(p.Percent, &j.Percent)
+		if p.Stage != nil {
+			j.Stage = stageOf(j, *p.Stage)
+		}
+		j.Percent = *cmp.Or(p.Percent, &j.Percent)
 		if p.NewIteration {
 			j.Iteration++
 			_, err = s.announce(tx, j, wire.JobRunning)
@@ -125,42 +113,15 @@ func (s *Service) Progress(worker, token string, p wire.Progress) (wire.LeaseTer
 	})
 }
 
-// Succeed ends a leased job well, and counts it in its account's usage.
-func (s *Service) Succeed(token string, success wire.Success) (wire.Job, error) {
-	invalid := problem.CheckData("result", success.Result, s.Config.Limits.MaxDataSize)
-	units := *cmp.Or(success.Units, new(int64(1)))
-	if units < 0 || units > maxUnits {
-		invalid = problem.Invalid("units", "must be from 0 to %d", maxUnits)
-	}
-	if invalid != nil {
-		_, err := parseLease(token)
-		return wire.Job{}, cmp.Or(err, invalid)
-	}
-	out, err := s.stageSuccess(context.Background(), token, success)
-	if err != nil {
-		return wire.Job{}, err
-	}
-	defer s.Discard(out.file)
-	v, err := underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
-		if err := s.setOutput(tx, j, out); err != nil {
-			return wire.Job{}, err
-		}
-		j.Result, j.Logs = wire.NotNull(success.Result), tail(success.Logs)
-		if j.Percent >= 0 {
-			j.Percent = 100
-		}
-		tx.AddUsage(store.Usage{Account: j.Account, Day: account.PeriodOf(wire.Day, tx.Now()), Queue: j.Queue, Jobs: 1, Units: units})
-		v, err := s.finish(tx, j, wire.JobSucceeded, "", "")
-		return v, cmp.Or(err, s.alertIfExhausted(tx, j.Account))
-	})
-	return v, keepIfUnsure(err, out.file)
-}
-
 // Fail ends a leased job's run badly.
 func (s *Service) Fail(token string, f wire.Failure) (wire.Job, error) {
 	f.Code = cmp.Or(strings.TrimSpace(f.Code), wire.CodeWorkerFailed)
 	f.Message = cmp.Or(text(textfile.Head(f.Message, maxMessageBytes)), "the job failed")
-	return underLease(s, token, problem.CheckLine("code", f.Code, 128), func(tx *store.Tx, j *store.Job) (wire.Job, error) {
+	invalid := problem.CheckLine("code", f.Code, 128)
+	if f.RetryAfter != nil && *f.RetryAfter < 0 {
+		invalid = problem.Invalid("retry_after", "must be 0 or more seconds")
+	}
+	return underLease(s, token, invalid, func(tx *store.Tx, j *store.Job) (wire.Job, error) {
 		j.Logs = tail(f.Logs)
 		return s.endRun(tx, j, f)
 	})

@@ -39,7 +39,7 @@ func TestProgressShowsAndOnlyANewIterationIsAnEvent(t *testing.T) {
 }
 
 func TestARetryCostsARunAndAReleaseNone(t *testing.T) {
-	s, acme := start(t, `{}`)
+	s, acme := start(t, `{}`, func(s *servertest.Server) { s.Config.JobBackoff = 0 })
 	id := acme.Submit(`{}`).ID
 	acme.Submit(`{}`)
 	for range 4 {

@@ -5,99 +5,160 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
+	"net/http"
 	"path"
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/filename"
+	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
+// MaxInlineOutputs is how many bytes of one job's small outputs wait in memory for their commit. The rest go to the file store.
+const MaxInlineOutputs = 4 << 20
+
+// Part is one output on its way from a worker.
+type Part struct {
+	Name    string
+	Content io.Reader
+}
+
 // output is what a worker has sent, ready for its write.
 type output struct {
-	file *Staged // nil if there is none
-	name string
+	files []Upload
+	// single says that the name of its one file may be an extension alone, or empty.
+	single bool
 	// resultBytes is the size of the result that comes with it.
 	resultBytes int64
 	// free is the room on the disks, or nil if the output is too small to need a check.
 	free *store.Stored
 }
 
-// PutOutput stores the output of a leased job, in place of any earlier one.
+func onePart(name string, content io.Reader) iter.Seq2[Part, error] {
+	return func(yield func(Part, error) bool) { yield(Part{name, content}, nil) }
+}
+
+// PutOutput stores the output of a leased job, in place of any earlier ones.
 func (s *Service) PutOutput(ctx context.Context, token, name string, content io.Reader) error {
-	out := output{name: name}
-	if err := s.stageOutput(ctx, token, &out, content); err != nil {
+	return s.putOutputs(ctx, token, &output{single: true}, onePart(name, content))
+}
+
+// PutOutputs stores several, all or none.
+func (s *Service) PutOutputs(ctx context.Context, token string, parts iter.Seq2[Part, error]) error {
+	return s.putOutputs(ctx, token, new(output), parts)
+}
+
+func (s *Service) putOutputs(ctx context.Context, token string, out *output, parts iter.Seq2[Part, error]) error {
+	defer func() { s.Discard(out.files...) }()
+	if err := s.stageOutputs(ctx, token, out, parts); err != nil {
 		return err
 	}
-	defer s.Discard(out.file)
 	_, err := underLease(s, token, nil, func(tx *store.Tx, j *store.Job) (none struct{}, err error) {
-		err = s.setOutput(tx, j, out)
+		s.dropFiles(tx, j, &j.Outputs)
+		err = s.setOutputs(tx, j, out)
 		tx.PutJob(*j)
 		return none, err
 	})
-	return keepIfUnsure(err, out.file)
+	keepIfUnsure(err, out.files)
+	return err
 }
 
 // stageSuccess stores the output that comes with a success. A small one stays in memory, and needs no look at the lease or the disk.
-func (s *Service) stageSuccess(ctx context.Context, token string, success wire.Success) (out output, err error) {
+func (s *Service) stageSuccess(ctx context.Context, token string, out *output, success *wire.Success) error {
+	out.single = true
 	out.resultBytes = int64(len(success.Result))
-	var data []byte
-	var content io.Reader
-	if success.Output != nil {
-		out.name, data = success.Output.Name, success.Output.Data
-		content = bytes.NewReader(data)
+	given := success.Output
+	switch {
+	case given == nil && out.resultBytes <= MaxInline:
+		return nil
+	case given == nil:
+		return s.stageOutputs(ctx, token, out, func(func(Part, error) bool) {})
+	case len(given.Data) > MaxInline || out.resultBytes > MaxInline:
+		return s.stageOutputs(ctx, token, out, onePart(given.Name, bytes.NewReader(given.Data)))
 	}
-	if len(data) > MaxInline || out.resultBytes > MaxInline {
-		err = s.stageOutput(ctx, token, &out, content)
-	} else if content != nil {
-		out.file, err = s.stage(ctx, staging{field: "output"}, content)
+	file, err := s.stage(ctx, staging{field: "output"}, bytes.NewReader(given.Data))
+	if err == nil {
+		out.files = []Upload{{given.Name, file}}
 	}
-	return out, err
+	return err
 }
 
-// stageOutput checks the lease first, since its routes take no key and a stranger must not reach the disk. content may be nil.
-func (s *Service) stageOutput(ctx context.Context, token string, out *output, content io.Reader) error {
+// stageOutputs checks the lease first, since its routes take no key and a stranger must not reach the disk.
+func (s *Service) stageOutputs(ctx context.Context, token string, out *output, parts iter.Seq2[Part, error]) error {
 	j, err := s.leased(ctx, token)
 	if err != nil {
 		return err
 	}
-	if content != nil {
-		out.file, err = s.stage(ctx, staging{field: "output", account: j.Account, purpose: capacity.Output}, content)
+	how := staging{field: "output", account: j.Account, purpose: capacity.Output}
+	names := map[string]bool{}
+	var inMemory int64
+	for part, err := range parts {
+		if err == nil && !out.single {
+			part.Name, err = s.checkOutputName(part.Name, names)
+		}
 		if err != nil {
 			return err
 		}
+		how.noInline = inMemory > MaxInlineOutputs
+		file, err := s.stage(ctx, how, part.Content)
+		if err != nil {
+			return err
+		}
+		inMemory += file.InMemory()
+		out.files = append(out.files, Upload{part.Name, file})
 	}
-	if out.file.stored().Files == 0 && out.resultBytes <= MaxInline {
+	if storedBy(out.files).Total() <= MaxInline && out.resultBytes <= MaxInline {
 		return nil
 	}
 	free, err := s.Disks.Free(ctx, capacity.Output)
-	if err != nil {
-		s.Discard(out.file)
-		return err
-	}
 	out.free = &free
-	return nil
+	return err
 }
 
-func (s *Service) setOutput(tx *store.Tx, j *store.Job, out output) (err error) {
+// checkOutputName returns the name of one more output, and adds it to those so far.
+func (s *Service) checkOutputName(given string, names map[string]bool) (string, error) {
+	name, err := cleanName("name", given)
+	limit := s.Config.Limits.MaxFiles
+	switch {
+	case err != nil:
+		return "", err
+	case len(names) == limit:
+		return "", problem.New(http.StatusRequestEntityTooLarge, "output", "more than the limit of %d files (--max-files)", limit)
+	case names[name]:
+		return "", problem.Invalid("name", "two outputs are called %.140q", name)
+	}
+	names[name] = true
+	return name, nil
+}
+
+func (s *Service) setOutputs(tx *store.Tx, j *store.Job, out *output) (err error) {
 	if out.free != nil {
 		a, _ := tx.Account(j.Account)
-		more := out.file.stored().Plus(store.Stored{Rows: out.resultBytes})
+		more := storedBy(out.files).Plus(store.Stored{Rows: out.resultBytes})
 		if err := capacity.Check(&a, more, *out.free, capacity.Output); err != nil {
 			return err
 		}
 	}
-	if out.file == nil {
+	if len(out.files) == 0 {
 		return nil
 	}
-	s.dropOutput(tx, j)
-	j.OutputName, err = outputName(j.FileName, out.name)
-	if err != nil {
-		return err
+	files := out.files
+	if out.single {
+		input := j.FileName
+		if j.StepFiles != "" {
+			input = filesOfStep(j)[0].Name
+		}
+		name, err := outputName(input, files[0].Name)
+		if err != nil {
+			return err
+		}
+		files = []Upload{{name, files[0].Staged}}
 	}
-	j.OutputSize = out.file.size
-	j.OutputFile, err = attach(tx, out.file)
+	s.dropFiles(tx, j, &j.Outputs)
+	j.Outputs, err = attach(tx, j.Account, files)
 	return err
 }
 

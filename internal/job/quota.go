@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
@@ -12,7 +13,7 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// reserve takes (+1) or settles (-1) a job's unit. All three periods are
+// reserve takes (+1) or settles (-1) a job's share of the quota. All three periods are
 // counted always, so a quota that is set or changed later is right at once.
 func reserve(tx *store.Tx, j *store.Job, change int64) {
 	if change > 0 {
@@ -25,6 +26,7 @@ func reserve(tx *store.Tx, j *store.Job, change int64) {
 		t.Reserved += change
 		if j.Status == wire.JobSucceeded {
 			t.Used++
+			t.Units += j.Units
 		}
 		tx.PutTally(t)
 	}
@@ -35,10 +37,22 @@ func verdict(tx *store.Tx, a *store.Account) wire.JobStatus {
 	if a.Quota.Period == "" {
 		return wire.JobQueued
 	}
-	switch t := tx.Tally(a.ID, account.PeriodOf(a.Quota.Period, tx.Now())); {
-	case t.Used >= a.Quota.Jobs:
+	return verdictOn(a.Quota, tx.Tally(a.ID, account.PeriodOf(a.Quota.Period, tx.Now())))
+}
+
+// verdictOn takes each unfinished job for one job and one unit, since its units are not known until it ends.
+func verdictOn(q store.Quota, t store.Tally) wire.JobStatus {
+	left := int64(math.MaxInt64)
+	if q.Jobs != store.Unlimited {
+		left = q.Jobs - t.Used
+	}
+	if q.Units != store.Unlimited {
+		left = min(left, q.Units-t.Units)
+	}
+	switch {
+	case left <= 0:
 		return wire.JobQuotaExceeded
-	case t.Used+t.Reserved >= a.Quota.Jobs:
+	case left <= t.Reserved:
 		return wire.JobQuotaPending
 	}
 	return wire.JobQueued
@@ -51,13 +65,12 @@ func isRefused(tx *store.Tx, id string) bool {
 }
 
 // quotaExceeded is [isRefused] ahead of a write, which may yet find otherwise.
-func (s *Service) quotaExceeded(ctx context.Context, id string) (bool, error) {
-	a, err := s.Store.Account(ctx, id)
-	if a == nil || a.Quota.Period == "" {
-		return false, err
+func (s *Service) quotaExceeded(ctx context.Context, a *store.Account) (bool, error) {
+	if a.Quota.Period == "" {
+		return false, nil
 	}
-	t, err := s.Store.Tally(ctx, id, account.PeriodOf(a.Quota.Period, s.Store.Now()))
-	return t.Used >= a.Quota.Jobs, err
+	t, err := s.Store.Tally(ctx, a.ID, account.PeriodOf(a.Quota.Period, s.Store.Now()))
+	return verdictOn(a.Quota, t) == wire.JobQuotaExceeded, err
 }
 
 // admit queues, holds or refuses a job. Its input is there, unless it is refused.
@@ -72,7 +85,7 @@ func (s *Service) admit(tx *store.Tx, j *store.Job) (wire.Job, error) {
 	case wire.JobQueued:
 		return s.announce(tx, j, status)
 	case wire.JobQuotaExceeded:
-		v, err := s.finish(tx, j, status, wire.CodeQuotaExceeded, exhausted(a.Quota, tx.Now()))
+		v, err := s.finish(tx, j, status, wire.CodeQuotaExceeded, exhausted(tx, &a))
 		return v, cmp.Or(err, s.alertIfExhausted(tx, j.Account))
 	default:
 		s.move(tx, j, status)
@@ -80,11 +93,17 @@ func (s *Service) admit(tx *store.Tx, j *store.Job) (wire.Job, error) {
 	}
 }
 
-func exhausted(q wire.Quota, now store.Instant) string {
-	if q.Period == wire.Total {
-		return fmt.Sprintf("the account's quota of %d jobs is used up; ask the operator for more", q.Jobs)
+// exhausted names the limit that an account has reached.
+func exhausted(tx *store.Tx, a *store.Account) string {
+	q := a.Quota
+	limit := fmt.Sprint(q.Jobs, " jobs")
+	if q.Jobs == store.Unlimited || tx.Tally(a.ID, account.PeriodOf(q.Period, tx.Now())).Used < q.Jobs {
+		limit = fmt.Sprint(q.Units, " units")
 	}
-	return fmt.Sprintf("the account's quota of %d jobs a %s is used up; it resets at %s", q.Jobs, q.Period, account.PeriodEnd(q.Period, now))
+	if q.Period == wire.Total {
+		return fmt.Sprintf("the account's quota of %s is used up; ask the operator for more", limit)
+	}
+	return fmt.Sprintf("the account's quota of %s a %s is used up; it resets at %s", limit, q.Period, account.PeriodEnd(q.Period, tx.Now()))
 }
 
 // alertIfExhausted tells the operator once for each period and size of quota.
@@ -94,12 +113,13 @@ func (s *Service) alertIfExhausted(tx *store.Tx, id string) error {
 		return nil
 	}
 	t := tx.Tally(id, account.PeriodOf(a.Quota.Period, tx.Now()))
-	if t.Alerted == a.Quota.Jobs+1 {
+	size := 1 + max(a.Quota.Jobs, 0) + max(a.Quota.Units, 0)
+	if t.Alerted == size {
 		return nil
 	}
-	t.Alerted = a.Quota.Jobs + 1
+	t.Alerted = size
 	tx.PutTally(t)
-	return s.Events.Alert(tx, wire.AlertQuotaExhausted, wire.Alert{Account: id, Quota: &a.Quota, Message: exhausted(a.Quota, tx.Now())})
+	return s.Events.Alert(tx, wire.AlertQuotaExhausted, wire.Alert{Account: id, Quota: new(account.ViewQuota(a.Quota)), Message: exhausted(tx, &a)})
 }
 
 // Releasing is the background work that settles held jobs, oldest first, when
@@ -109,7 +129,8 @@ func (s *Service) Releasing() chore.Chore {
 		accounts, err := s.Store.AccountsWithHeldJobs(ctx)
 		for _, id := range accounts {
 			moved, releaseErr := decideAround(s, store.Of(id), func(tx *store.Tx) (int, error) { return s.release(ctx, tx, id) })
-			more, err = more || moved > 0, cmp.Or(err, releaseErr)
+			more = more || moved > 0
+			err = cmp.Or(err, releaseErr)
 		}
 		return more, err
 	}}
@@ -121,8 +142,17 @@ func (s *Service) release(ctx context.Context, tx *store.Tx, id string) (moved i
 		return 0, nil
 	}
 	held, err := tx.HeldJobs(ctx, id, chunk)
-	for ; err == nil && moved < len(held) && !tx.Full() && verdict(tx, &a) != wire.JobQuotaPending; moved++ {
-		_, err = s.admit(tx, &held[moved])
+	if err != nil {
+		return 0, err
 	}
-	return moved, err
+	for i := range held {
+		if tx.Full() || verdict(tx, &a) == wire.JobQuotaPending {
+			break
+		}
+		if _, err := s.admit(tx, &held[i]); err != nil {
+			return 0, err
+		}
+		moved++
+	}
+	return moved, nil
 }

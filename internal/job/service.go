@@ -6,6 +6,7 @@ package job
 import (
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/blob"
@@ -43,6 +44,8 @@ type Options struct {
 type Service struct {
 	Options
 	skipped *throttle.Buckets
+	// defaultServed is set once the default queue is known to have had a worker.
+	defaultServed atomic.Bool
 
 	mu sync.Mutex
 	// unremoved are the blobs that no row names any more, and that could not be removed at once.
@@ -62,15 +65,6 @@ func New(o Options) (*Service, error) {
 		}
 		return nil
 	})
-}
-
-func ensureQueue(tx *store.Tx, name string) store.Queue {
-	q, ok := tx.Queue(name)
-	if !ok {
-		q.Name = name
-		tx.PutQueue(q)
-	}
-	return q
 }
 
 func scopeOf(id store.ID) store.Scope { return store.Scope{Jobs: []int64{id.Seq}} }

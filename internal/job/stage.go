@@ -8,13 +8,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"syscall"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/fair"
+	"github.com/ringback-dev/ringback/internal/support/mediatype"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 )
 
@@ -32,6 +32,8 @@ type Staged struct {
 	began time.Time
 	// Hash is the hex SHA-256 of the content, if it was asked for.
 	Hash string
+	// Type is what its content shows.
+	Type string
 	// upload is nil for a file that is inline or was never begun.
 	upload *capacity.Upload
 	// refusal is why the file was read and not stored, or nil.
@@ -43,14 +45,6 @@ type Staged struct {
 // InMemory returns how many of its bytes are.
 func (f *Staged) InMemory() int64 { return int64(len(f.row.Data)) }
 
-// stored is what the file would add to an account. f may be nil.
-func (f *Staged) stored() store.Stored {
-	if f == nil {
-		return store.Stored{}
-	}
-	return store.StoredFile(f.row.Key, f.size)
-}
-
 // staging says how a file is received.
 type staging struct {
 	// field names the file in a refusal.
@@ -59,6 +53,8 @@ type staging struct {
 	account string
 	purpose capacity.Purpose
 	hashed  bool
+	// noInline sends even a small file to the file store.
+	noInline bool
 	// isUpload says that its job is not made yet, and will be refused if the quota is used up.
 	isUpload bool
 }
@@ -72,7 +68,7 @@ func (s *Service) Stage(ctx context.Context, field string, r io.Reader, hashed b
 
 func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged, error) {
 	limit := s.Config.Limits.MaxFileSize
-	content := &limited{r, int64(limit), func() error { return problem.TooLarge(how.field, limit, "--max-file-size") }}
+	content := &limited{Reader: r, limit: int64(limit), refuse: func() error { return problem.TooLarge(how.field, limit, "--max-file-size") }}
 	f := &Staged{row: store.File{Key: blob.NewKey()}, began: time.Now()}
 	hash := sha256.New()
 	also := io.Discard
@@ -80,27 +76,41 @@ func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged,
 		also = hash
 	}
 	head, err := io.ReadAll(io.LimitReader(content, MaxInline+1))
-	switch {
-	case err != nil:
-	case len(head) <= MaxInline:
+	if err != nil {
+		return nil, err
+	}
+	f.Type = mediatype.Detect(head[:min(len(head), mediatype.HeadBytes)])
+	if len(head) <= MaxInline && !how.noInline {
 		f.row = store.File{Key: store.InlinePrefix + f.row.Key, Inline: true, Data: head}
 		_, err = also.Write(head)
-	default:
-		err = s.putBlob(ctx, how, f, io.MultiReader(bytes.NewReader(head), content), also)
+	} else {
+		err = s.putBlob(ctx, how, f, head, content, also)
 	}
 	if err != nil {
 		return nil, err
 	}
-	f.size = int64(limit) - content.left
+	f.size = content.read
 	if how.hashed {
 		f.Hash = hex.EncodeToString(hash.Sum(nil))
 	}
 	return f, nil
 }
 
-func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content io.Reader, hash io.Writer) (err error) {
-	if how.isUpload {
-		exceeded, err := s.quotaExceeded(ctx, how.account)
+func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, head []byte, rest *limited, hash io.Writer) (err error) {
+	content := io.MultiReader(bytes.NewReader(head), rest)
+	var a *store.Account
+	if how.account != "" {
+		a, err = s.Store.Account(ctx, how.account)
+		if err != nil {
+			return err
+		}
+	}
+	if a != nil && how.purpose == capacity.NewWork && a.MaxFileSize != store.Unlimited && a.MaxFileSize < rest.limit {
+		rest.limit = a.MaxFileSize
+		rest.refuse = func() error { return tooLargeFor(a, how.field) }
+	}
+	if a != nil && how.isUpload {
+		exceeded, err := s.quotaExceeded(ctx, a)
 		if err != nil {
 			return err
 		}
@@ -109,10 +119,7 @@ func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, content i
 			return s.skip(ctx, how.account, content, hash)
 		}
 	}
-	f.upload, err = s.Disks.Receive(ctx, how.account, how.purpose, content)
-	if err != nil {
-		return err
-	}
+	f.upload = s.Disks.Receive(ctx, a, how.purpose, content)
 	err = s.Blobs.Put(f.row.Key, f.upload, hash)
 	if err == nil {
 		return nil
@@ -151,55 +158,15 @@ var errQuotaReopened = problem.New(http.StatusServiceUnavailable, "", "the accou
 // limited fails a read past its limit, where [io.LimitReader] would pass for the end of the file.
 type limited struct {
 	io.Reader
-	left   int64
-	refuse func() error
+	read, limit int64
+	refuse      func() error
 }
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
-	l.left -= int64(n)
-	if l.left < 0 {
+	l.read += int64(n)
+	if l.read > l.limit {
 		return 0, l.refuse()
 	}
 	return n, err
-}
-
-// Discard removes a staged file, unless a job has taken it. f may be nil.
-func (s *Service) Discard(f *Staged) {
-	if f == nil || f.upload == nil {
-		return
-	}
-	defer f.upload.Done()
-	if !f.taken && f.refusal == nil && s.Blobs.Delete(f.row.Key) != nil {
-		s.removeLater(f.row.Key)
-	}
-}
-
-// attach names a staged file in a write, and returns its key.
-func attach(tx *store.Tx, f *Staged) (string, error) {
-	if f.refusal != nil {
-		return "", f.refusal
-	}
-	if time.Since(f.began) > MaxStaging {
-		return "", problem.New(http.StatusRequestTimeout, "", "the upload took more than %s", MaxStaging)
-	}
-	tx.AddFile(f.row)
-	tx.OnCommit(func() {
-		f.taken = true
-		if f.upload != nil {
-			f.upload.Done() // the account's row counts it from here on
-		}
-	})
-	return f.row.Key, nil
-}
-
-// keepIfUnsure leaves files to the sweep of orphans when a commit has failed, since it may have reached the disk.
-// One that found no room has not, and its files would keep the disk full.
-func keepIfUnsure(err error, files ...*Staged) error {
-	for _, f := range files {
-		if f != nil && errors.Is(err, problem.ErrUnavailable) && !errors.Is(err, syscall.ENOSPC) {
-			f.taken = true
-		}
-	}
-	return err
 }

@@ -1,7 +1,7 @@
 package job
 
 import (
-	"time"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -15,41 +15,23 @@ import (
 // gone is the status of a job before it is submitted and after it is deleted.
 const gone wire.JobStatus = ""
 
-// move gives a job a status and stores it, with every count that follows from its status.
-func (s *Service) move(tx *store.Tx, j *store.Job, to wire.JobStatus) {
-	from := j.Status
-	j.Status = to
-	change := func(is func(wire.JobStatus) bool) int64 {
-		switch {
-		case is(to) && !is(from):
-			return 1
-		case is(from) && !is(to):
-			return -1
-		}
-		return 0
-	}
-	in := func(status wire.JobStatus) int64 { return change(func(s wire.JobStatus) bool { return s == status }) }
-	queued, running := in(wire.JobQueued), in(wire.JobRunning)
+var unfinished = []wire.JobStatus{wire.JobPending, wire.JobQuotaPending, wire.JobQueued, wire.JobRunning}
 
-	a, _ := tx.Account(j.Account)
-	a.Unfinished += change(func(s wire.JobStatus) bool { return s != gone && !s.Final() })
-	a.Running += running
-	a.Held += in(wire.JobQuotaPending)
-	tx.PutAccount(a)
-	if reserved := queued + running; reserved != 0 {
-		reserve(tx, j, reserved)
-		if reserved < 0 && a.Held > 0 {
-			tx.Signal(store.QuotaChanged)
-		}
+// move gives a job a status and stores it, with every count that follows from where it was and where it is now.
+func (s *Service) move(tx *store.Tx, j *store.Job, to wire.JobStatus) {
+	before, _ := tx.Job(j.ID)
+	j.Status = to
+	if to.Final() || to == wire.JobQueued && j.RunAt <= tx.Now() {
+		j.RunAt = 0
 	}
-	if queued != 0 || running != 0 {
-		moveInQueue(tx, j, queued, running)
+	if to != wire.JobRunning {
+		j.LeaseHash = nil
+		j.LeaseExpires = 0
 	}
-	if running < 0 {
-		j.LeaseHash, j.LeaseExpires = nil, 0
-		if a.MaxRunning != store.Unlimited {
-			tx.SignalQueues()
-		}
+	countInAccount(tx, j, before.Status)
+	if before.Status != wire.JobRunning || to != wire.JobRunning {
+		leaveQueue(tx, &before, to)
+		enterQueue(tx, j)
 	}
 	if to == gone {
 		tx.DeleteJob(j.ID)
@@ -59,29 +41,76 @@ func (s *Service) move(tx *store.Tx, j *store.Job, to wire.JobStatus) {
 	tx.Signal(store.JobChanged(j.Seq))
 }
 
-func moveInQueue(tx *store.Tx, j *store.Job, queued, running int64) {
-	q := ensureQueue(tx, j.Queue)
-	q.Waiting += queued
-	q.Running += running
-	if j.Ticket == 0 { // a job that runs again keeps its ticket, and so goes to the front
-		q.LastTicket++
-		j.Ticket = q.LastTicket
-	}
-	if j.Status == wire.JobSucceeded {
-		// A moving average, in which the last ten runs or so count most.
-		took := max(tx.Now().Sub(j.RunStarted), time.Microsecond)
-		if q.AverageRun == 0 {
-			q.AverageRun = took
+func countInAccount(tx *store.Tx, j *store.Job, from wire.JobStatus) {
+	// change is 1 if the job has come into one of some statuses, and -1 if it has left them.
+	change := func(statuses ...wire.JobStatus) (n int64) {
+		if slices.Contains(statuses, j.Status) {
+			n++
 		}
-		q.AverageRun += (took - q.AverageRun) / 8
+		if slices.Contains(statuses, from) {
+			n--
+		}
+		return n
+	}
+	a, _ := tx.Account(j.Account)
+	a.Unfinished += change(unfinished...)
+	a.Running += change(wire.JobRunning)
+	a.Held += change(wire.JobQuotaPending)
+	tx.PutAccount(a)
+	reserved := change(wire.JobQueued, wire.JobRunning)
+	if reserved != 0 {
+		reserve(tx, j, reserved)
+	}
+	if reserved < 0 && a.Held > 0 {
+		tx.Signal(store.QuotaChanged)
+	}
+}
+
+// leaveQueue takes a job, as it was, out of its queue's counts.
+func leaveQueue(tx *store.Tx, j *store.Job, to wire.JobStatus) {
+	if j.Status != wire.JobQueued && j.Status != wire.JobRunning {
+		return
+	}
+	q := ensureQueue(tx, j.StepQueue)
+	switch {
+	case j.Status == wire.JobRunning:
+		q.Running--
+		q.Worked = tx.Now()
+	case j.RunAt != 0:
+		q.Waiting--
+		q.Delayed--
+	default:
+		q.Waiting--
+		leaveLine(tx, &q, j, to == wire.JobRunning)
 	}
 	tx.PutQueue(q)
-	if queued != 0 {
-		tx.MoveLine(j.Queue, j.Ticket, queued)
+}
+
+func enterQueue(tx *store.Tx, j *store.Job) {
+	if j.Status != wire.JobQueued && j.Status != wire.JobRunning {
+		return
 	}
-	if queued > 0 {
-		tx.Signal(store.QueueFilled(j.Queue))
+	q := ensureQueue(tx, j.StepQueue)
+	if j.Ticket == 0 { // a job that runs again keeps its ticket, and so goes before its account's later ones
+		takeTicket(tx, j)
 	}
+	switch {
+	case j.Status == wire.JobRunning:
+		q.Running++
+		q.Worked = tx.Now()
+	case j.RunAt != 0:
+		q.Waiting++
+		q.Delayed++
+		if q.Delayed == 1 || j.RunAt < q.NextDue {
+			q.NextDue = j.RunAt
+			tx.Signal(store.QueueFilled(q.Name)) // the claims that wait must wake sooner
+		}
+	default:
+		q.Waiting++
+		joinLine(tx, &q, j)
+		tx.Signal(store.QueueFilled(q.Name))
+	}
+	tx.PutQueue(q)
 }
 
 // announce moves a job to a status and adds the event for it. It returns the job as the event has it.
@@ -91,8 +120,7 @@ func (s *Service) announce(tx *store.Tx, j *store.Job, to wire.JobStatus) (wire.
 	s.count(tx, j)
 	v := s.view(j)
 	if to == wire.JobQueued {
-		q, _ := tx.Queue(j.Queue)
-		s.place(&v, q, q.Waiting-1)
+		s.placeNew(tx, j, &v)
 	}
 	if err := s.emit(tx, j, v); err != nil {
 		return v, &brokenJob{j.ID, err}
@@ -107,7 +135,8 @@ func (s *Service) emit(tx *store.Tx, j *store.Job, v wire.Job) error {
 	}
 	draft := event.Draft{Type: "job." + string(j.Status), Subject: v.ID, Data: data, Job: j.Seq, Contract: j.Contract, Trace: j.Trace}
 	if j.Callback != nil {
-		if draft.Callback, err = seal.Open[*endpoint.Callback](s.Box, j.Callback); err != nil {
+		draft.Callback, err = seal.Open[*endpoint.Callback](s.Box, j.Callback)
+		if err != nil {
 			return err
 		}
 	}
@@ -126,30 +155,30 @@ func (s *Service) finish(tx *store.Tx, j *store.Job, status wire.JobStatus, code
 
 // end sets all that goes with a final status, and drops the files that are of no more use.
 func (s *Service) end(tx *store.Tx, j *store.Job, status wire.JobStatus, code, message string) {
-	j.Finished, j.ErrorCode, j.ErrorMessage, j.FileURL = tx.Now(), code, message, nil
+	j.Finished = tx.Now()
+	j.ErrorCode = code
+	j.ErrorMessage = message
+	j.FileURL = nil
+	j.StepInput = nil
 	switch {
 	case j.Keep == 0:
 		j.Expires = j.Finished.Add(s.Config.Retention)
 	case j.Keep > 0:
 		j.Expires = j.Finished.Add(j.Keep)
 	}
+	s.dropFiles(tx, j, &j.StepFiles)
 	if status != wire.JobSucceeded {
-		s.dropOutput(tx, j)
+		s.dropFiles(tx, j, &j.Outputs)
 	}
 	if status == wire.JobCanceled || status == wire.JobQuotaExceeded {
-		s.dropFile(tx, j.InputFile)
-		j.InputFile, j.InputSize = "", min(j.InputSize, 0)
+		s.dropFiles(tx, j, &j.Inputs)
 	}
-}
-
-func (s *Service) dropOutput(tx *store.Tx, j *store.Job) {
-	s.dropFile(tx, j.OutputFile)
-	j.OutputFile, j.OutputName, j.OutputSize = "", "", 0
 }
 
 // Remove deletes a job and its files inside a write. Its events are the caller's to delete.
 func (s *Service) Remove(tx *store.Tx, j *store.Job) {
-	s.dropFile(tx, j.InputFile)
-	s.dropFile(tx, j.OutputFile)
+	s.dropFiles(tx, j, &j.Inputs)
+	s.dropFiles(tx, j, &j.StepFiles)
+	s.dropFiles(tx, j, &j.Outputs)
 	s.move(tx, j, gone)
 }

@@ -3,19 +3,14 @@ package job
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/config"
-	"github.com/ringback-dev/ringback/internal/endpoint"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/support/filename"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
-	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/internal/support/seal"
 	"github.com/ringback-dev/ringback/internal/telemetry"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -23,12 +18,10 @@ import (
 // Forever as [Submission.Keep] keeps a job until it is deleted.
 const Forever time.Duration = -1
 
-var eventTypes = []string{"job.queued", "job.running", "job.succeeded", "job.failed", "job.canceled", "job.quota_exceeded"}
-
 // Submission asks for a job.
 type Submission struct {
 	wire.NewJob
-	File *Staged
+	Files []Upload
 	// Contract, if not empty, takes the place of the account's.
 	Contract string
 	// Keep, if not 0, takes the place of the retention setting.
@@ -45,26 +38,31 @@ type Accepted struct {
 	FileName string `json:"file_name,omitempty"`
 }
 
+// draft is a job that has been checked as far as it can be ahead of its write.
+type draft struct {
+	row store.Job
+	// Its files are uploads, or so many URLs, or those of a source.
+	uploads []Upload
+	urls    int
+	source  *source
+	// field is where the request has them.
+	field string
+}
+
 // Submit makes jobs for one account, all or none. key is the request's Idempotency-Key, or "".
 func (s *Service) Submit(ctx context.Context, who account.Caller, key string, all ...Submission) ([]Accepted, error) {
 	id, err := who.For(all[0].Account)
 	if err != nil {
 		return nil, err
 	}
-	scope, rows, files := store.Scope{Owner: id}, make([]store.Job, len(all)), make([]*Staged, len(all))
-	type content struct {
-		Job            wire.NewJob
-		Hash, Contract string
-	}
-	contents := make([]content, len(all))
-	for i, sub := range all {
-		if rows[i], err = s.prepare(ctx, who, id, sub); err != nil {
+	drafts := make([]draft, len(all))
+	for i := range all {
+		drafts[i], err = s.prepare(ctx, who, id, &all[i])
+		if err != nil {
 			return nil, err
 		}
-		scope.Queues, files[i] = append(scope.Queues, rows[i].Queue), sub.File
-		contents[i] = content{sub.NewJob, cmp.Or(sub.File, &Staged{}).Hash, sub.Contract}
 	}
-	once, err := idempotency.New(who.Role, key, "job", contents)
+	once, err := idempotency.New(who.Role, key, "job", fingerprints(all))
 	if err != nil {
 		return nil, err
 	}
@@ -73,120 +71,78 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
+	return s.accept(ctx, once, drafts, noteOrigin)
+}
+
+// accept makes the jobs of one account in one write, unless the request is a repeat. also runs in that write.
+func (s *Service) accept(ctx context.Context, once idempotency.Request, drafts []draft, also func(*store.Tx)) ([]Accepted, error) {
 	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return nil, err
 	}
-	scope.Add(once.Scope(id))
+	id := drafts[0].row.Account
+	scope := once.Scope(id)
+	scope.Queues = []string{drafts[0].row.Queue, drafts[0].row.StepQueue}
+	scope.Lines = []store.LineKey{drafts[0].row.Line()}
 	// accepted stays nil if the request is a repeat.
 	var accepted []Accepted
 	kept, err := store.Decide(s.Store, scope, func(tx *store.Tx) ([]Accepted, error) {
 		accepted = nil
 		return idempotency.Do(tx, s.Box, id, once, func() (kept []Accepted, err error) {
-			noteOrigin(tx)
-			accepted, err = s.addAll(ctx, tx, rows, files, free)
+			also(tx)
+			accepted, err = s.addAll(ctx, tx, drafts, free)
 			return withoutContent(accepted), err
 		})
 	})
 	if err != nil {
-		return nil, keepIfUnsure(err, files...)
+		for _, d := range drafts {
+			keepIfUnsure(err, d.uploads)
+		}
+		return nil, err
 	}
 	if accepted == nil {
-		return s.restoreContent(ctx, kept, rows)
+		return s.restoreContent(ctx, kept, drafts)
 	}
 	return accepted, nil
 }
 
-// admitOrigin is [endpoint.Service.AdmitOrigin] for a submission, whose jobs all have the same callback or none.
-func (s *Service) admitOrigin(ctx context.Context, who account.Caller, id, callbackURL string) (note func(*store.Tx), err error) {
-	if who.IsAdmin() || strings.TrimSpace(callbackURL) == "" {
-		return func(*store.Tx) {}, nil
-	}
-	return s.Endpoints.AdmitOrigin(ctx, id, callbackURL)
+func newRow(ctx context.Context, account, queue string) store.Job {
+	return store.Job{Account: account, Queue: queue, StepQueue: queue, Percent: -1, Units: -1, Trace: telemetry.Traceparent(ctx)}
 }
 
-// prepare checks a submission and returns its row, as far as that can be known ahead of the write.
-func (s *Service) prepare(ctx context.Context, who account.Caller, id string, sub Submission) (j store.Job, err error) {
-	j = store.Job{
-		Account: id, Queue: cmp.Or(strings.TrimSpace(sub.Queue), config.DefaultQueue), Input: wire.NotNull(sub.Input),
-		Contract: sub.Contract, Keep: sub.Keep, Deduplicate: sub.Deduplicate, Percent: -1, Trace: telemetry.Traceparent(ctx),
+// prepare checks a submission for an account.
+func (s *Service) prepare(ctx context.Context, who account.Caller, id string, sub *Submission) (d draft, err error) {
+	queue := strings.TrimSpace(sub.Queue)
+	if queue == "" {
+		err = s.checkUnnamed(ctx, who, id)
 	}
-	if err := cmp.Or(problem.CheckData("input", j.Input, s.Config.Limits.MaxDataSize), s.prepareFile(&j, sub)); err != nil {
-		return j, err
+	if err := cmp.Or(err, s.checkFields(&sub.NewJob)); err != nil {
+		return d, err
 	}
-	cb := endpoint.Callback{URL: sub.WebhookURL, Secret: sub.WebhookSecret, Types: sub.WebhookEvents}
-	if cb.URL == "" && cb.Secret == "" && len(cb.Types) == 0 {
-		return j, nil
+	d.row = newRow(ctx, id, cmp.Or(queue, config.DefaultQueue))
+	j := &d.row
+	j.Metadata = wire.NotNull(sub.Metadata)
+	j.Priority = sub.Priority
+	j.RunAt = store.At(sub.RunAt.Time)
+	j.Contract = sub.Contract
+	j.Keep = sub.Keep
+	j.Deduplicate = sub.Deduplicate
+	if err := s.prepareInput(j, wire.NotNull(sub.Input)); err != nil {
+		return d, err
 	}
-	cb.Types, err = matchingTypes(cb.Types)
-	if err != nil {
-		return j, err
+	if err := s.prepareFiles(ctx, &d, sub); err != nil {
+		return d, err
 	}
-	c, err := s.Contracts.Named(sub.Contract)
-	if sub.Contract == "" {
-		c, err = s.Accounts.Contract(ctx, who, id)
-	}
-	if err != nil {
-		return j, err
-	}
-	checked, err := s.Endpoints.CheckCallback(cb, c)
-	if checked != nil && err == nil {
-		j.Callback, err = seal.Value(s.Box, checked)
-	}
-	return j, err
+	j.Callback, err = s.prepareCallback(ctx, who, id, sub)
+	return d, err
 }
 
-// matchingTypes returns the event types that some patterns stand for. The writer reads them
-// for each event of the job, so the patterns themselves, of any number and length, are not kept.
-func matchingTypes(patterns []string) (types []string, err error) {
-	for _, pattern := range patterns {
-		matched := false
-		for _, t := range eventTypes {
-			if !endpoint.Matches(pattern, t) {
-				continue
-			}
-			matched = true
-			if !slices.Contains(types, t) {
-				types = append(types, t)
-			}
-		}
-		if !matched {
-			return nil, problem.Invalid("webhook_events", "%.140q is none of %s", pattern, strings.Join(eventTypes, ", "))
-		}
+// prepareInput gives a job its input as its queue takes it, and its steps if that is a pipeline.
+func (s *Service) prepareInput(j *store.Job, input []byte) (err error) {
+	queue := s.Config.Queue(j.Queue)
+	j.Input, err = checkInput(&queue, input)
+	if err != nil || len(queue.Steps) == 0 {
+		return err
 	}
-	return types, nil
-}
-
-func (s *Service) prepareFile(j *store.Job, sub Submission) (err error) {
-	name := sub.FileName
-	switch hasURL := strings.TrimSpace(sub.FileURL) != ""; {
-	case hasURL && sub.File != nil:
-		return problem.Invalid("file_url", "give a file or a file_url, not both")
-	case hasURL:
-		u, err := s.Egress.Check(sub.FileURL, false)
-		if err != nil {
-			return problem.Invalid("file_url", "%v", err)
-		}
-		if j.FileURL, err = seal.Value(s.Box, u.Raw()); err != nil {
-			return err
-		}
-		j.NamedByURL = name == ""
-		name = cmp.Or(name, filename.Mend(u.Path()))
-	case sub.File == nil && name != "":
-		return problem.Invalid("file_name", "needs a file or a file_url")
-	case sub.File == nil:
-		return nil
-	case sub.Deduplicate:
-		j.ContentHash = sub.File.Hash
-	}
-	j.FileName, err = cleanName("file_name", name)
-	return err
-}
-
-// CheckFileURL says whether a submission with this file_url would be refused for it.
-func (s *Service) CheckFileURL(fileURL, name string) error {
-	if strings.TrimSpace(fileURL) == "" {
-		return problem.Invalid("file_url", "required")
-	}
-	return s.prepareFile(&store.Job{}, Submission{NewJob: wire.NewJob{FileURL: fileURL, FileName: name}})
+	return s.planSteps(j, &queue)
 }

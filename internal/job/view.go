@@ -1,25 +1,22 @@
 package job
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"time"
+	"strconv"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/store"
+	"github.com/ringback-dev/ringback/internal/support/mediatype"
 	"github.com/ringback-dev/ringback/wire"
 )
-
-// assumedRun stands in for a queue's run time until one has been measured.
-const assumedRun = 10 * time.Second
 
 // view returns a job as its customer sees it, without its place in the queue.
 func (s *Service) view(j *store.Job) wire.Job {
 	v := wire.Job{
 		ID: j.String(), Account: j.Account, Queue: j.Queue, Status: j.Status, Sequence: j.Sequence, Iteration: j.Iteration,
-		Stage: j.Stage, FileName: j.FileName, Input: wire.NotNull(j.Input), Result: wire.NotNull(j.Result),
-		CreatedAt: j.Submitted.Wire(), StartedAt: j.Started.Wire(), FinishedAt: j.Finished.Wire(), ExpiresAt: j.Expires.Wire(),
+		Stage: j.Stage, FileName: j.FileName, Files: viewFiles(j.Inputs), Priority: j.Priority,
+		Input: wire.NotNull(j.Input), Metadata: wire.NotNull(j.Metadata), Result: wire.NotNull(j.Result),
+		CreatedAt: j.Submitted.Wire(), RunAt: j.RunAt.Wire(), StartedAt: j.Started.Wire(), FinishedAt: j.Finished.Wire(), ExpiresAt: j.Expires.Wire(),
 	}
 	if j.Percent >= 0 {
 		v.Percent = new(j.Percent)
@@ -27,13 +24,28 @@ func (s *Service) view(j *store.Job) wire.Job {
 	if j.ErrorCode != "" {
 		v.Error = &wire.JobError{Code: j.ErrorCode, Message: j.ErrorMessage}
 	}
+	if j.Status == wire.JobSucceeded && j.Units >= 0 {
+		v.Units = new(j.Units)
+	}
 	if hasOutput(j) {
-		v.OutputURL = s.Config.PublicURL + "/v1/jobs/" + v.ID + "/output"
+		base := s.Config.PublicURL + "/v1/jobs/" + v.ID
+		v.OutputURL = base + "/output"
+		v.Outputs = viewFiles(j.Outputs)
+		for i := range v.Outputs {
+			v.Outputs[i].URL = base + "/outputs/" + strconv.Itoa(i)
+		}
 	}
 	return v
 }
 
-func hasOutput(j *store.Job) bool { return j.Status == wire.JobSucceeded && j.OutputFile != "" }
+func hasOutput(j *store.Job) bool { return j.Status == wire.JobSucceeded && j.Outputs != "" }
+
+func viewFiles(list store.JobFiles) (files []wire.File) {
+	for _, f := range list.List() {
+		files = append(files, wire.File{Name: f.Name, Size: max(f.Size, 0), ContentType: mediatype.Of(f.Name, f.Type)})
+	}
+	return files
+}
 
 // liveView adds the job's present place in its queue and, for the operator, its logs.
 func (s *Service) liveView(ctx context.Context, who account.Caller, j *store.Job) (wire.Job, error) {
@@ -44,27 +56,6 @@ func (s *Service) liveView(ctx context.Context, who account.Caller, j *store.Job
 	if j.Status != wire.JobQueued {
 		return v, nil
 	}
-	q, ahead, err := s.Store.Place(ctx, j.Queue, j.Ticket)
-	s.place(&v, q, ahead)
+	err := s.place(ctx, j, &v)
 	return v, err
-}
-
-// place sets a queued job's position, and how long the live workers should take to reach it.
-func (s *Service) place(v *wire.Job, q store.Queue, ahead int64) {
-	position, idle := ahead+1, s.Store.Idle(q.Name)
-	rounds := float64(max(position-idle, 0)) / float64(max(q.Running+idle, 1))
-	v.QueuePosition, v.QueueTotal = &position, new(max(q.Waiting, position))
-	v.EstimatedWaitSeconds = new(int64(math.Ceil(rounds * cmp.Or(q.AverageRun, assumedRun).Seconds())))
-}
-
-// Queues lists the queues.
-func (s *Service) Queues(ctx context.Context, who account.Caller) (list wire.List[wire.Queue], err error) {
-	if err := who.MustBeAdmin("list queues"); err != nil {
-		return list, err
-	}
-	queues, err := s.Store.Queues(ctx)
-	for _, q := range queues {
-		list.Data = append(list.Data, wire.Queue{Name: q.Name, Queued: q.Waiting, Running: q.Running, AverageRunSeconds: q.AverageRun.Seconds()})
-	}
-	return list, err
 }

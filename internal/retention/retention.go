@@ -105,7 +105,7 @@ func (s Sweeper) sweepOrphans() func(context.Context) (bool, error) {
 		}
 		return false, s.Blobs.Walk(ctx, before, func(keys []string) error {
 			orphans, err := s.Store.UnknownFiles(ctx, keys)
-			if held, heldErr := s.Store.FilesHeld(ctx); held || heldErr != nil {
+			if held, heldErr := s.Store.BackupNeedsFiles(ctx); held || heldErr != nil {
 				return heldErr
 			}
 			for _, key := range orphans {

@@ -17,15 +17,15 @@ var ownWorker = client.WorkerName() + " (server)"
 type localQueue struct{ jobs *job.Service }
 
 func (q localQueue) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
-	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker, Worker: ownWorker}, queue, limit, wait)
+	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker, Worker: ownWorker}, queue, wire.ClaimRequest{Max: limit}, wait)
 }
 
 func (q localQueue) Input(ctx context.Context, lease string) (io.ReadCloser, error) {
-	file, err := q.jobs.Input(ctx, lease)
+	file, err := q.jobs.Input(ctx, lease, 0)
 	if err != nil {
 		return nil, err
 	}
-	return file.ReadSeekCloser, nil
+	return file.File, nil
 }
 
 func (q localQueue) PutOutput(ctx context.Context, lease, name string, r io.Reader) error {

@@ -90,7 +90,7 @@ func (s *Server) makeServices(ctx context.Context, offered *contract.Set, client
 func (s *Server) addBackgroundWork() error {
 	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Endpoints: s.endpoints, Keep: s.cfg.Retention}
 	s.chores = slices.Concat(sweeper.Chores(), s.stats.Chores(), []chore.Chore{
-		s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Erasing(), s.jobs.Measuring(),
+		s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Starting(), s.jobs.Erasing(), s.jobs.Measuring(),
 		s.deliveries.Replaying(), s.deliveries.SealingURLs(), intake.Outbox(s.events),
 	})
 	gauges := slices.Concat(s.gauges(), s.jobs.Gauges(), s.deliveries.Gauges())

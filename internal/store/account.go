@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -19,7 +21,12 @@ type Account struct {
 	Contract string
 	Secrets  []byte // sealed
 
-	Quota                     wire.Quota // none if Period is empty
+	Quota Quota
+	// Weight is how many jobs it starts in each of its turns.
+	Weight int64
+	// Queues names those that it may use, between spaces, or is nil for all.
+	Queues                    []byte
+	MaxFileSize               int64
 	MaxUnfinished, MaxRunning int64
 	MaxStored                 int64
 	Disabled                  bool
@@ -32,6 +39,25 @@ type Account struct {
 	Stored Stored
 	// Trimmed is the seq of the newest event that retention has removed.
 	Trimmed int64
+}
+
+// Quota limits an account's succeeded jobs, and their units. There is none if Period is empty.
+type Quota struct {
+	Jobs, Units int64
+	Period      wire.Period
+}
+
+// Room returns how many more jobs the account may run, or [Unlimited].
+func (a *Account) Room() int64 {
+	if a.MaxRunning == Unlimited {
+		return Unlimited
+	}
+	return max(a.MaxRunning-a.Running, 0)
+}
+
+// MayUse reports whether the account may submit to a queue.
+func (a *Account) MayUse(queue string) bool {
+	return a.Queues == nil || slices.Contains(strings.Fields(string(a.Queues)), queue)
 }
 
 // Position is the account's place in the list.
@@ -47,6 +73,7 @@ var accounts = define("accounts", 1, table[string, Account]{
 			{"max_unfinished", &a.MaxUnfinished}, {"max_running", &a.MaxRunning}, {"disabled", &a.Disabled},
 			{"deleting", &a.Deleting}, {"unfinished", &a.Unfinished}, {"running", &a.Running}, {"held", &a.Held},
 			{"trimmed", &a.Trimmed}, {"max_stored", &a.MaxStored}, {"file_bytes", &a.Stored.Files}, {"row_bytes", &a.Stored.Rows},
+			{"weight", &a.Weight}, {"queues", &a.Queues}, {"max_file_size", &a.MaxFileSize}, {"quota_units", &a.Quota.Units},
 		}
 	},
 })
@@ -55,7 +82,13 @@ var accounts = define("accounts", 1, table[string, Account]{
 func (tx *Tx) Account(id string) (Account, bool) { return tx.accounts.get(id) }
 
 // PutAccount adds or replaces an account.
-func (tx *Tx) PutAccount(a Account) { tx.accounts.put(a) }
+func (tx *Tx) PutAccount(a Account) {
+	before := tx.accounts.peek(a.ID)
+	tx.accounts.put(a)
+	if before != nil && (before.Weight != a.Weight || before.Room() != a.Room()) {
+		tx.refreshLines(a.ID)
+	}
+}
 
 // DeleteAccount removes an account whose jobs and events are gone. Its usage stays, for the operator alone.
 func (tx *Tx) DeleteAccount(id string) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -31,9 +32,12 @@ func (b batch) Begin(writes []*write) {
 	b.failure = nil
 	b.weight = 0
 	b.conn.wrote = false
-	clear(b.lines)
+	clear(b.heads)
+	clear(b.changedLines)
+	clear(b.storedLines)
 	clear(b.locked)
 	all := scopeOf(writes)
+	b.claims = all.Claims
 	var locks []driver.Lock
 	if b.postgres {
 		b.fail(b.store.addOwners(context.Background(), &all))
@@ -60,9 +64,12 @@ func (b batch) Covers(wr *write) bool {
 }
 
 func (b batch) Join(late []*write) {
-	if len(late) > 0 {
-		b.load(scopeOf(late))
+	if len(late) == 0 {
+		return
 	}
+	more := scopeOf(late)
+	b.claims += more.Claims
+	b.load(more)
 }
 
 // Decide runs one write. If the write reaches a row that the batch has not locked,
@@ -102,6 +109,10 @@ func (tx *Tx) settle(accepted bool) {
 	for _, c := range tx.rows {
 		c.settle(accepted)
 	}
+	tx.ready.settle(accepted)
+	if !accepted {
+		clear(tx.heads) // the jobs that the write took are in line again
+	}
 	tx.hooks.settle(accepted)
 	tx.signals.settle(accepted)
 	tx.notices.settle(accepted)
@@ -140,6 +151,10 @@ func (b batch) Commit() (wrote bool, err error) {
 	}
 	for _, c := range b.rows {
 		c.reset(ok)
+	}
+	b.ready.reset(ok)
+	if errors.Is(b.failure, driver.ErrAway) {
+		clear(b.ready.byQueue) // it may come back as a replica that is behind
 	}
 	b.hooks.reset(ok)
 	b.signals.reset(ok)

@@ -51,7 +51,7 @@ var newEvents = inserting("events", "", eventColumns.fields(inserted)...)
 func (tx *Tx) AddEvent(e *Event) {
 	tx.events.add(e)
 	tx.weight += len(e.Data) + len(e.Skipped)
-	tx.addStored(e.Account, Stored{Rows: e.Charged})
+	tx.AddStored(e.Account, Stored{Rows: e.Charged})
 	tx.Signal(EventAdded(e.Account))
 }
 
@@ -75,7 +75,7 @@ func (tx *Tx) DeleteEvents(events []*EventRef) {
 	seqs := make([]int64, len(events))
 	for i, e := range events {
 		seqs[i] = e.Seq
-		tx.addStored(e.Account, Stored{Rows: -e.Charged})
+		tx.AddStored(e.Account, Stored{Rows: -e.Charged})
 	}
 	for _, table := range []string{"attempts", "deliveries", "skips"} {
 		tx.exec("DELETE FROM "+schema+table+" WHERE "+tx.in("event", "$1"), driver.ListOf(seqs))

@@ -19,14 +19,16 @@ var files = define("files", 1, table[string, File]{
 	columns: func(f *File) []column { return []column{{"key", &f.Key}, {"inline", &f.Inline}, {"data", &f.Data}} },
 })
 
-// AddFile names a file in the commit.
-func (tx *Tx) AddFile(f File) {
+// AddFile names a file of so many bytes in the commit, and counts it in an account.
+func (tx *Tx) AddFile(account string, f File, size int64) {
 	tx.files.add(f)
 	tx.weight += len(f.Data)
+	tx.AddStored(account, StoredFile(f.Key, size))
 }
 
-// DeleteFile forgets a file. The caller removes its blob after the commit.
-func (tx *Tx) DeleteFile(key string) { tx.exec(files.erase, key) }
+func deleteFiles(c *connection, keys []string) error {
+	return c.exec("DELETE FROM ringback.files WHERE "+c.in("key", "$1"), driver.ListOf(keys))
+}
 
 // File returns a file's row.
 func (r Reader) File(ctx context.Context, key string) (*File, error) { return files.get(ctx, r, key) }

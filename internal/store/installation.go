@@ -80,7 +80,7 @@ func (r Reader) PinnedContracts(ctx context.Context) ([][]byte, error) {
 	return values[[]byte](ctx, r, "SELECT source FROM ringback.contracts ORDER BY loaded")
 }
 
-// FilesHeld reports whether a backup may be about to copy files that no row names any more.
-func (r Reader) FilesHeld(ctx context.Context) (bool, error) {
+// BackupNeedsFiles reports whether a backup may be about to copy files that no row names any more.
+func (r Reader) BackupNeedsFiles(ctx context.Context) (bool, error) {
 	return value[bool](ctx, r, "SELECT files_held > $1 FROM ringback.installation", int64(At(time.Now())))
 }

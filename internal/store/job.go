@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/store/driver"
@@ -11,11 +12,19 @@ import (
 // Job is a row of jobs.
 type Job struct {
 	ID
+	// Queue is the one that the customer named.
 	Account, Queue string
-	Status         wire.JobStatus
-	// Ticket is the job's number in its queue, from its admission on.
-	Ticket                    int64
+	// StepQueue is where it waits or runs: Queue, or a step of that pipeline. NextSteps are those after it, between spaces.
+	StepQueue, NextSteps string
+	Status               wire.JobStatus
+	Priority             int64
+	// Ticket is the job's number in its line, from its admission on.
+	Ticket int64
+	// RunAt is set until a job that is delayed joins its line.
+	RunAt                     Instant
 	Sequence, Iteration, Runs int64
+	// Units are those that its workers have reported, or negative if none has.
+	Units int64
 
 	Submitted, Admitted, Started, RunStarted, Finished, Expires Instant
 	// Keep is how long the finished job stays: 0 for the retention setting, negative until it is deleted.
@@ -31,44 +40,97 @@ type Job struct {
 	Stage   string
 	Percent float64 // negative if none has been reported
 
-	FileName, InputFile string
+	// FileName is that of its first file, also before that is fetched and after it is dropped.
+	FileName string
 	// NamedByURL says that FileName is only the end of FileURL, and gives way to the name that its server has for it.
 	NamedByURL bool
-	// InputSize is negative in a job of format 1 whose files have not been measured yet.
-	InputSize, OutputSize int64
+	// Unmeasured marks a job of format 1 that does not count in its account yet.
+	Unmeasured bool
 	// Deduplicate has ContentHash set once the file is there.
 	Deduplicate             bool
 	ContentHash             string
-	OutputFile, OutputName  string
 	ErrorCode, ErrorMessage string
-	FileURL, Callback       []byte // sealed
-	Logs                    string
-	Input, Result           []byte
+	JobContent
+}
+
+// JobContent is the part of a job that may be large.
+type JobContent struct {
+	// StepFiles and StepInput, if set, are what a pipeline's present step gets in place of Inputs and Input.
+	Inputs, StepFiles, Outputs JobFiles
+	Input, StepInput, Result   []byte
+	// FileURL has a URL on each line.
+	FileURL, Callback []byte // sealed
+	Metadata          []byte
+	Logs              string
+}
+
+// Line names the line in which the job waits.
+func (j *Job) Line() LineKey { return LineKey{j.Account, j.StepQueue} }
+
+// InPipeline reports whether its queue has steps.
+func (j *Job) InPipeline() bool { return j.StepQueue != j.Queue }
+
+func (j *Job) stateColumns() []column {
+	return []column{
+		{"seq", &j.Seq}, {"salt", &j.Salt}, {"account", &j.Account}, {"queue", &j.Queue}, {"step_queue", &j.StepQueue}, {"next_steps", &j.NextSteps},
+		{"status", &j.Status}, {"priority", &j.Priority}, {"ticket", &j.Ticket}, {"run_at", &j.RunAt},
+		{"sequence", &j.Sequence}, {"iteration", &j.Iteration}, {"runs", &j.Runs}, {"units", &j.Units},
+		{"created", &j.Submitted}, {"admitted", &j.Admitted}, {"started", &j.Started}, {"run_started", &j.RunStarted},
+		{"finished", &j.Finished}, {"expires", &j.Expires}, {"keep", &j.Keep}, {"lease_hash", &j.LeaseHash}, {"lease_expires", &j.LeaseExpires},
+		{"contract", &j.Contract}, {"trace", &j.Trace}, {"stage", &j.Stage}, {"percent", &j.Percent},
+		{"file_name", &j.FileName}, {"named_by_url", &j.NamedByURL}, {"unmeasured", &j.Unmeasured},
+		{"deduplicate", &j.Deduplicate}, {"content_hash", &j.ContentHash}, {"error_code", &j.ErrorCode}, {"error_message", &j.ErrorMessage},
+	}
+}
+
+func (c *JobContent) columns() []column {
+	return []column{
+		{"outputs", &c.Outputs}, {"inputs", &c.Inputs}, {"step_files", &c.StepFiles}, {"file_url", &c.FileURL}, {"callback", &c.Callback},
+		{"metadata", &c.Metadata}, {"logs", &c.Logs}, {"input", &c.Input}, {"step_input", &c.StepInput}, {"result", &c.Result},
+	}
+}
+
+// Bytes returns its size.
+func (c *JobContent) Bytes() int {
+	return len(c.Outputs) + len(c.Inputs) + len(c.StepFiles) + len(c.FileURL) + len(c.Callback) +
+		len(c.Metadata) + len(c.Logs) + len(c.Input) + len(c.StepInput) + len(c.Result)
+}
+
+// contentBytes is [JobContent.Bytes] in SQL.
+func contentBytes() string {
+	var lengths []string
+	for _, c := range new(JobContent).columns() {
+		lengths = append(lengths, "coalesce(octet_length("+c.name+"), 0)")
+	}
+	return strings.Join(lengths, " + ")
 }
 
 var jobs = define("jobs", 1, table[int64, Job]{
-	keyOf: func(j *Job) int64 { return j.Seq },
-	scale: scale[Job]{
-		func(j *Job) int { return len(j.Input) + len(j.Result) + len(j.Logs) },
-		"coalesce(octet_length(input), 0) + coalesce(octet_length(result), 0) + octet_length(logs)",
-	},
-	lockRow: func(j *Job) Scope { return Scope{Accounts: []string{j.Account}, Queues: []string{j.Queue}} },
-	columns: func(j *Job) []column {
-		return []column{
-			{"seq", &j.Seq}, {"salt", &j.Salt}, {"account", &j.Account}, {"queue", &j.Queue}, {"status", &j.Status},
-			{"ticket", &j.Ticket}, {"sequence", &j.Sequence}, {"iteration", &j.Iteration}, {"runs", &j.Runs},
-			{"created", &j.Submitted}, {"admitted", &j.Admitted}, {"started", &j.Started}, {"run_started", &j.RunStarted},
-			{"finished", &j.Finished}, {"expires", &j.Expires}, {"keep", &j.Keep},
-			{"lease_hash", &j.LeaseHash}, {"lease_expires", &j.LeaseExpires},
-			{"contract", &j.Contract}, {"trace", &j.Trace}, {"stage", &j.Stage}, {"percent", &j.Percent},
-			{"file_name", &j.FileName}, {"input_file", &j.InputFile}, {"deduplicate", &j.Deduplicate}, {"content_hash", &j.ContentHash},
-			{"output_file", &j.OutputFile}, {"output_name", &j.OutputName},
-			{"error_code", &j.ErrorCode}, {"error_message", &j.ErrorMessage},
-			{"file_url", &j.FileURL}, {"callback", &j.Callback}, {"logs", &j.Logs}, {"input", &j.Input}, {"result", &j.Result},
-			{"input_size", &j.InputSize}, {"output_size", &j.OutputSize}, {"named_by_url", &j.NamedByURL},
-		}
-	},
+	keyOf:   func(j *Job) int64 { return j.Seq },
+	scale:   scale[Job]{(*Job).Bytes, contentBytes()},
+	lockRow: func(j *Job) Scope { return Scope{Accounts: []string{j.Account}, Queues: []string{j.StepQueue}} },
+	columns: func(j *Job) []column { return append(j.stateColumns(), j.JobContent.columns()...) },
 })
+
+// JobState is a job without its content.
+type JobState struct {
+	Job
+	ContentBytes int
+}
+
+var stateQuery = "SELECT " + namesOf(new(Job).stateColumns(), "jobs") + ", " + jobs.scale.sql + " FROM ringback.jobs " + byID
+
+// JobState returns the state of a job, at a cost that does not follow the job's size.
+func (r Reader) JobState(ctx context.Context, id ID) (*JobState, error) {
+	fields := func(j *JobState) []any { return append(fieldsOf(j.stateColumns()), &j.ContentBytes) }
+	return first(ctx, r, fields, stateQuery, id.Seq, id.Salt)
+}
+
+// JobOutputs returns a job that has only its ID, Account, Status, FileName and Outputs.
+func (r Reader) JobOutputs(ctx context.Context, id ID) (*Job, error) {
+	fields := func(j *Job) []any { return []any{&j.Seq, &j.Salt, &j.Account, &j.Status, &j.FileName, &j.Outputs} }
+	return first(ctx, r, fields, "SELECT seq, salt, account, status, file_name, outputs FROM ringback.jobs "+byID, id.Seq, id.Salt)
+}
 
 // Job returns a job.
 func (tx *Tx) Job(id ID) (Job, bool) {
@@ -78,14 +140,14 @@ func (tx *Tx) Job(id ID) (Job, bool) {
 
 // AddJob adds a job with an ID from [Tx.NewID].
 func (tx *Tx) AddJob(j Job) {
-	tx.addStored(j.Account, j.Stored())
+	tx.AddStored(j.Account, j.Stored())
 	tx.jobs.insert(j)
 }
 
 // PutJob replaces a job.
 func (tx *Tx) PutJob(j Job) {
 	before := tx.jobs.peek(j.Seq).Stored()
-	tx.addStored(j.Account, j.Stored().Minus(before))
+	tx.AddStored(j.Account, j.Stored().Minus(before))
 	tx.jobs.put(j)
 }
 
@@ -93,17 +155,18 @@ func (tx *Tx) PutJob(j Job) {
 func (tx *Tx) DeleteJob(id ID) {
 	j := tx.jobs.peek(id.Seq)
 	if j != nil {
-		tx.addStored(j.Account, Stored{}.Minus(j.Stored()))
+		tx.AddStored(j.Account, Stored{}.Minus(j.Stored()))
 		tx.jobs.set(id.Seq, nil)
 	}
 }
 
-// addOwners adds the accounts and queues of a scope's jobs. They never change, so they can be read before any lock is taken.
+// addOwners adds the accounts and queues of a scope's jobs. A job's account never changes, so it can be
+// read before any lock is taken. If the job has moved on to another queue meanwhile, its decision reaches for that lock.
 func (r Reader) addOwners(ctx context.Context, s *Scope) error {
 	if len(s.Jobs) == 0 {
 		return nil
 	}
-	p, err := scan(ctx, r, func(o *pair) []any { return []any{&o[0], &o[1]} }, nil, -1, "SELECT account, queue FROM ringback.jobs WHERE "+r.in("seq", "$1"), driver.ListOf(s.Jobs))
+	p, err := scan(ctx, r, func(o *pair) []any { return []any{&o[0], &o[1]} }, nil, -1, "SELECT account, step_queue FROM ringback.jobs WHERE "+r.in("seq", "$1"), driver.ListOf(s.Jobs))
 	for _, o := range p.Rows {
 		s.Accounts = append(s.Accounts, o[0])
 		s.Queues = append(s.Queues, o[1])

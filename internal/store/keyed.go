@@ -59,7 +59,7 @@ func (k *keyed[K, R]) peek(key K) *R {
 		k.tx.widen(k.table.lockKey(key))
 	}
 	for {
-		row, err := k.table.get(context.Background(), Reader{dialect: k.tx.dialect, run: k.tx.run}, key)
+		row, err := k.table.get(context.Background(), k.tx.unflushed(), key)
 		k.tx.fail(err)
 		if row == nil || k.table.lockRow == nil || !k.tx.widen(k.table.lockRow(row)) {
 			return k.remember(key, row).now

@@ -2,72 +2,97 @@ package store
 
 import (
 	"context"
-
-	"github.com/ringback-dev/ringback/internal/store/driver"
-	"github.com/ringback-dev/ringback/wire"
+	"slices"
 )
 
-// lineAhead is how far a batch looks past what one claim asks for, so that its claims share a query.
-const lineAhead = 16
-
-// line is the head of a queue, as read earlier in the batch.
-type line struct {
-	seqs []int64
-	// last is the ticket of the last of them.
-	last int64
+// Line is a row of lines: one account's waiting jobs in one queue, without those that are delayed.
+// It is never deleted, since other nodes learn of a change by reading the row.
+type Line struct {
+	Account, Queue string
+	// Version is the queue's, as of the line's last change.
+	Version int64
+	Turn
+	// Lowered counts the waiting jobs whose priority is below 0.
+	Lowered    int64
+	LastTicket int64
 }
 
-// NextInLine returns a queue's first waiting jobs, as many as their accounts may run, and fewer if they are large.
-func (tx *Tx) NextInLine(ctx context.Context, queue string, limit int) (next []Job, err error) {
-	head, fits := tx.lines[queue], jobs.scale.upTo(maxPageBytes)
-	starting, capped := map[string]int64{}, []string{}
-	for i := 0; len(next) < limit; i++ {
-		if i == len(head.seqs) {
-			if err = tx.extend(ctx, &head, queue, capped, limit-len(next)+lineAhead); err != nil || i == len(head.seqs) {
-				break
-			}
-		}
-		j := tx.jobs.peek(head.seqs[i])
-		if j == nil || j.Status != wire.JobQueued {
-			continue
-		}
-		if a, _ := tx.Account(j.Account); a.MaxRunning != Unlimited && a.Running+starting[a.ID] >= a.MaxRunning {
-			capped = append(capped, a.ID)
-			continue
-		}
-		starting[j.Account]++
-		if next = append(next, *j); !fits.spend(j) {
-			break
-		}
-	}
-	tx.lines[queue] = head
-	return next, err
+// Turn is all that it takes to tell when a line's jobs start.
+type Turn struct {
+	// Number is the line's place among its queue's. The lowest goes next.
+	Number int64
+	// Taken counts the jobs that it has started in this turn, of the Weight that it may.
+	Taken, Weight int64
+	// Room is how many more jobs its account may run, or [Unlimited].
+	Room    int64
+	Waiting int64
 }
 
-// extend reads more of a line, passing over accounts that run all they may.
-func (tx *Tx) extend(ctx context.Context, head *line, queue string, capped []string, n int) error {
-	type waiting struct {
-		seq, ticket int64
-		account     string
-		size        int
+// Ready reports whether the line can start a job now.
+func (t Turn) Ready() bool { return t.Waiting > 0 && t.Room != 0 }
+
+// LineKey names a line.
+type LineKey struct{ Account, Queue string }
+
+func (k LineKey) pair() pair { return pair{k.Account, k.Queue} }
+
+var lines = define("lines", 2, table[pair, Line]{
+	keyOf:   func(l *Line) pair { return pair{l.Account, l.Queue} },
+	lockKey: func(key pair) Scope { return Scope{Queues: []string{key[1]}} },
+	columns: func(l *Line) []column {
+		return []column{
+			{"account", &l.Account}, {"queue", &l.Queue}, {"version", &l.Version}, {"turn", &l.Number}, {"taken", &l.Taken},
+			{"weight", &l.Weight}, {"room", &l.Room}, {"waiting", &l.Waiting}, {"lowered", &l.Lowered}, {"last_ticket", &l.LastTicket},
+		}
+	},
+})
+
+// Line returns a line, which starts empty.
+func (tx *Tx) Line(key LineKey) Line {
+	l, _ := tx.lines.get(key.pair())
+	l.Account = key.Account
+	l.Queue = key.Queue
+	return l
+}
+
+// PutLine replaces a line, with its account's present weight and room. Its queue must exist.
+func (tx *Tx) PutLine(l Line) {
+	a, _ := tx.Account(l.Account)
+	l.Weight = max(a.Weight, 1)
+	l.Taken = min(l.Taken, l.Weight-1)
+	l.Room = a.Room()
+	ready := tx.ReadyLines(l.Queue)
+	q, _ := tx.Queue(l.Queue)
+	q.Version++
+	tx.queues.put(q)
+	l.Version = q.Version
+	tx.lines.put(l)
+	tx.ready.set(ready, &l)
+	if !slices.Contains(tx.changedLines[l.Account], l.Queue) {
+		tx.changedLines[l.Account] = append(tx.changedLines[l.Account], l.Queue)
 	}
-	bySize := scale[waiting]{func(w *waiting) int { return w.size }, "size"}
-	size := "0" // SQLite loads each job when its turn comes
-	if tx.postgres {
-		size = "coalesce(octet_length(input), 0)"
+}
+
+// refreshLines copies an account's weight and room to those of its lines that have jobs.
+func (tx *Tx) refreshLines(account string) {
+	stored, ok := tx.storedLines[account]
+	if !ok {
+		// What the batch has yet to flush is in changedLines.
+		var err error
+		stored, err = values[string](context.Background(), tx.unflushed(), "SELECT queue FROM ringback.lines WHERE account = $1 AND waiting > 0", account)
+		tx.fail(err)
+		tx.storedLines[account] = stored
 	}
-	p, err := scan(ctx, tx.Earlier, func(w *waiting) []any { return []any{&w.seq, &w.ticket, &w.account, &w.size} }, bySize.upTo(maxPageBytes), n,
-		`SELECT seq, ticket, account, `+size+` AS size FROM ringback.jobs`+tx.indexedBy("jobs_in_line")+`WHERE status = 'queued' AND queue = $1 AND ticket > $2 AND `+tx.notIn("account", "$3")+`
-		AND account NOT IN (SELECT id FROM ringback.accounts WHERE max_running >= 0 AND running >= max_running) ORDER BY ticket`, queue, head.last, driver.ListOf(capped))
-	var found Scope
-	for _, w := range p.Rows {
-		head.seqs, head.last = append(head.seqs, w.seq), w.ticket
-		found.Jobs, found.Accounts = append(found.Jobs, w.seq), append(found.Accounts, w.account)
+	queues := slices.Concat(stored, tx.changedLines[account])
+	slices.Sort(queues)
+	for _, queue := range slices.Compact(queues) {
+		l := tx.Line(LineKey{account, queue})
+		if l.Waiting == 0 {
+			continue
+		}
+		tx.PutLine(l)
+		if !l.Ready() {
+			tx.Signal(QueueFilled(queue))
+		}
 	}
-	if tx.postgres {
-		// The queue's lock has kept the line as it was read, so the decision can go on.
-		tx.tryLock(found)
-		tx.load(found)
-	}
-	return err
 }

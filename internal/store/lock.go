@@ -17,6 +17,10 @@ type Scope struct {
 	// Jobs bring their accounts and queues with them.
 	Jobs     []int64
 	Receipts []ReceiptKey
+	// Lines are loaded with the rest. Their queues must be in the scope.
+	Lines []LineKey
+	// Claims is how many jobs the write may claim, so that the batch reads them for all its claims at once.
+	Claims int
 	// Tasks name work on other rows that only one node may do at a time.
 	Tasks []string
 	// Owner is the account whose turn the write takes when the writer is behind, or "" for work that serves many.
@@ -35,6 +39,8 @@ func (s *Scope) Add(other Scope) {
 	s.Queues = append(s.Queues, other.Queues...)
 	s.Jobs = append(s.Jobs, other.Jobs...)
 	s.Receipts = append(s.Receipts, other.Receipts...)
+	s.Lines = append(s.Lines, other.Lines...)
+	s.Claims += other.Claims
 	s.Tasks = append(s.Tasks, other.Tasks...)
 }
 
@@ -49,7 +55,7 @@ func lockOf(kind byte, name string) driver.Lock {
 }
 
 // locks returns them in the order of taking. An account's covers its endpoints,
-// tallies, receipts, events and streams, and with its queue's, its jobs.
+// tallies, receipts, events, streams and shared files, and with its queue's, its jobs.
 func (s *Scope) locks() (all []driver.Lock) {
 	for kind, names := range [...][]string{s.Accounts, s.Queues, s.Tasks} {
 		for _, name := range names {
@@ -103,6 +109,9 @@ func (tx *Tx) load(s Scope) {
 	preload(&tx.jobs, s.Jobs)
 	preload(&tx.accounts, s.Accounts)
 	preload(&tx.queues, s.Queues)
+	for _, l := range s.Lines {
+		tx.lines.ask(l.pair())
+	}
 	for _, r := range s.Receipts {
 		tx.receipts.ask(pair{r.Account, r.Key})
 	}

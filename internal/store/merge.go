@@ -44,13 +44,18 @@ func (d dialect) mergeQuery(m merge, limit int, newestFirst bool) string {
 	return "SELECT " + key + " FROM (" + m.runs + ") s, LATERAL (" + firstOfRun + ") t" + page
 }
 
-// newestOf returns a page of the rows that a merge finds, newest first. Their key is seq.
-func (t *table[K, R]) newestOf(ctx context.Context, r Reader, m merge, w Window) (Page[R], error) {
+// newestKeys returns a query for the seqs of the rows that a merge finds, newest first.
+func (t *table[K, R]) newestKeys(d dialect, m merge, w Window) string {
 	from, to := w.newestFirst()
 	m.table = t.name
 	m.key = []string{"seq"}
 	m.match.add("t.seq BETWEEN " + m.match.arg(from) + " AND " + m.match.arg(to))
-	keys := r.mergeQuery(m, w.Limit, true)
+	return d.mergeQuery(m, w.Limit, true)
+}
+
+// newestOf returns a page of those rows.
+func (t *table[K, R]) newestOf(ctx context.Context, r Reader, m merge, w Window) (Page[R], error) {
+	keys := t.newestKeys(r.dialect, m, w)
 	among := "seq IN (" + keys + ")"
 	if r.postgres {
 		// As a join, PostgreSQL could walk the primary key and test each row.

@@ -39,6 +39,7 @@ type Store struct {
 	options Options
 	db      driver.Database
 	readers *fair.Pool
+	ready   readyCache
 	writer  *writer.Writer[decision]
 }
 
@@ -73,6 +74,7 @@ const customerReaders = driver.ReadConnections - 2
 
 func start(db driver.Database, d dialect, view *cluster.View, o Options) *Store {
 	s := &Store{View: view, options: o, db: db, readers: fair.NewPool(customerReaders)}
+	s.ready.byQueue = map[string]*ReadyLines{}
 	s.Reader = Reader{dialect: d, run: s.read}
 	s.writer = writer.Start(batch{newTx(s)}, o.Committed)
 	return s

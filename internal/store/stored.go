@@ -23,25 +23,28 @@ func (s Stored) Minus(other Stored) Stored { return Stored{s.Files - other.Files
 // InlinePrefix marks the key of a file that has no blob.
 const InlinePrefix = "row-"
 
+// IsInline reports whether a key is that of such a file.
+func IsInline(key string) bool { return strings.HasPrefix(key, InlinePrefix) }
+
 // StoredFile is what a file of a size takes.
 func StoredFile(key string, size int64) Stored {
-	if strings.HasPrefix(key, InlinePrefix) {
+	if IsInline(key) {
 		return Stored{Rows: size}
 	}
 	return Stored{Files: size}
 }
 
-// Stored is what the job adds to its account's count. j may be nil.
+// Stored is what the job adds to its account's count, besides its files. j may be nil.
 func (j *Job) Stored() Stored {
-	if j == nil || j.InputSize < 0 {
+	if j == nil || j.Unmeasured {
 		return Stored{}
 	}
-	data := Stored{Rows: int64(slotWeight + len(j.Input) + len(j.Result) + len(j.FileURL) + len(j.Callback))}
-	return data.Plus(StoredFile(j.InputFile, j.InputSize)).Plus(StoredFile(j.OutputFile, j.OutputSize))
+	rows := slotWeight + len(j.Input) + len(j.StepInput) + len(j.Result) + len(j.Metadata) + len(j.FileURL) + len(j.Callback)
+	return Stored{Rows: int64(rows)}
 }
 
-// addStored keeps an account's count in step with its jobs and events.
-func (tx *Tx) addStored(account string, change Stored) {
+// AddStored changes an account's count. Its jobs, files and events do so as they come and go.
+func (tx *Tx) AddStored(account string, change Stored) {
 	if change == (Stored{}) {
 		return
 	}
@@ -59,6 +62,6 @@ func (r Reader) StoredRows(ctx context.Context) (int64, error) {
 
 // UnmeasuredJobs returns some of the jobs from before sizes were recorded.
 func (r Reader) UnmeasuredJobs(ctx context.Context, limit int) ([]*Job, error) {
-	p, err := jobs.page(ctx, r, limit, r.indexedBy("jobs_unmeasured")+"WHERE input_size < 0 ORDER BY seq")
+	p, err := jobs.page(ctx, r, limit, r.indexedBy("jobs_unmeasured")+"WHERE unmeasured ORDER BY seq")
 	return p.Rows, err
 }

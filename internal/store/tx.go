@@ -37,21 +37,29 @@ type Tx struct {
 	accounts  keyed[string, Account]
 	queues    keyed[string, Queue]
 	jobs      keyed[int64, Job]
+	lines     keyed[pair, Line]
+	shares    keyed[string, share]
 	endpoints keyed[int64, Endpoint]
 	tallies   keyed[pair, Tally]
 	receipts  keyed[pair, Receipt]
 
-	files      appended[File]
-	events     appended[*Event]
-	deliveries appended[*Delivery]
-	outcomes   appended[Delivery]
-	recoveries appended[LaneID]
-	lineMoves  appended[lineMove]
-	usage      appended[Usage]
-	statements appended[driver.Request]
-	rows       []changes // all of the above, in the order of flushing
+	files        appended[File]
+	deletedFiles appended[string]
+	events       appended[*Event]
+	deliveries   appended[*Delivery]
+	outcomes     appended[Delivery]
+	recoveries   appended[LaneID]
+	lineMoves    appended[lineMove]
+	usage        appended[Usage]
+	statements   appended[driver.Request]
+	rows         []changes // all of the above, in the order of flushing
 
-	lines   map[string]line
+	ready  readyDrafts
+	heads  map[LineKey]*head
+	claims int
+	// By account, the queues of the lines that the batch has changed, and of those that it has found with jobs.
+	changedLines, storedLines map[string][]string
+
 	hooks   appended[func()]
 	signals appended[cluster.Topic]
 	notices appended[cluster.Notice]
@@ -71,7 +79,11 @@ func (c *connection) exec(query string, args ...any) error {
 }
 
 func newTx(s *Store) *Tx {
-	tx := &Tx{dialect: s.dialect, store: s, locked: map[driver.Lock]bool{}, lines: map[string]line{}}
+	tx := &Tx{dialect: s.dialect, store: s, locked: map[driver.Lock]bool{}}
+	tx.ready.byQueue = map[string]*ReadyLines{}
+	tx.heads = map[LineKey]*head{}
+	tx.changedLines = map[string][]string{}
+	tx.storedLines = map[string][]string{}
 	tx.conn = &connection{Session: s.db.Session(), dialect: s.dialect}
 	tx.Earlier = Reader{dialect: s.dialect, run: func(ctx context.Context, r driver.Request) error {
 		tx.flush()
@@ -92,20 +104,23 @@ func newTx(s *Store) *Tx {
 	tx.queues.init(tx, queues, mebibyte)
 	tx.jobs.init(tx, jobs, 2*mebibyte)
 	tx.tallies.init(tx, tallies, mebibyte)
+	tx.lines.init(tx, lines, 8*mebibyte)
+	tx.shares.init(tx, shares, 0)
 	// Statements change these two as well.
 	tx.endpoints.init(tx, endpoints, 0)
 	tx.receipts.init(tx, receipts, 0)
 	tx.files.init("ringback.files", files.insert)
+	tx.deletedFiles.init("ringback.files", deleteFiles)
 	tx.events.init("ringback.events", newEvents.write)
 	tx.deliveries.init("ringback.deliveries", insertDeliveries)
 	tx.outcomes.init("ringback.deliveries", recordOutcomes)
 	tx.recoveries.init("ringback.endpoints", clearFailing)
-	tx.lineMoves.init("ringback.queue_blocks", countLineMoves)
+	tx.lineMoves.init("ringback.line_blocks", countLineMoves)
 	tx.usage.init("ringback.usage", addUsage)
 	tx.statements.init("", runStatements)
 	tx.rows = []changes{
-		&tx.accounts, &tx.queues, &tx.jobs, &tx.endpoints, &tx.tallies, &tx.receipts,
-		&tx.files, &tx.events, &tx.deliveries, &tx.outcomes, &tx.recoveries, &tx.lineMoves, &tx.usage, &tx.statements,
+		&tx.accounts, &tx.queues, &tx.jobs, &tx.lines, &tx.shares, &tx.endpoints, &tx.tallies, &tx.receipts,
+		&tx.files, &tx.deletedFiles, &tx.events, &tx.deliveries, &tx.outcomes, &tx.recoveries, &tx.lineMoves, &tx.usage, &tx.statements,
 	}
 	return tx
 }
@@ -151,6 +166,9 @@ func runStatements(c *connection, all []driver.Request) error {
 	}
 	return nil
 }
+
+// unflushed returns a reader that misses what the batch has yet to flush.
+func (tx *Tx) unflushed() Reader { return Reader{dialect: tx.dialect, run: tx.run} }
 
 // run answers a request now, without flushing first.
 func (tx *Tx) run(_ context.Context, r driver.Request) error {

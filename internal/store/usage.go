@@ -13,7 +13,9 @@ type Tally struct {
 	// Period is a day (2027-01-31), a month (2027-01) or "total".
 	Period         string
 	Used, Reserved int64
-	// Alerted is one more than the quota whose exhaustion the operator has been told of, or 0.
+	// Units are those of the used jobs.
+	Units int64
+	// Alerted stands for the size of the quota whose exhaustion the operator has been told of, or is 0.
 	Alerted int64
 }
 
@@ -21,7 +23,7 @@ var tallies = define("tallies", 2, table[pair, Tally]{
 	keyOf:   func(t *Tally) pair { return pair{t.Account, t.Period} },
 	lockKey: func(key pair) Scope { return Of(key[0]) },
 	columns: func(t *Tally) []column {
-		return []column{{"account", &t.Account}, {"period", &t.Period}, {"used", &t.Used}, {"reserved", &t.Reserved}, {"alerted", &t.Alerted}}
+		return []column{{"account", &t.Account}, {"period", &t.Period}, {"used", &t.Used}, {"reserved", &t.Reserved}, {"units", &t.Units}, {"alerted", &t.Alerted}}
 	},
 })
 

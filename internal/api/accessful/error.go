@@ -14,7 +14,7 @@ import (
 // uploadErrors returns the encoder of a route that makes cases. It gives a refusal the vendor's
 // status and the vendor's names for the fields, which differ between the two routes.
 func (r routes) uploadErrors(urlField, secretField string) httpio.ErrorEncoder {
-	names := map[string]string{"webhook_url": urlField, "webhook_secret": secretField, "file_name": "files"}
+	names := map[string]string{"webhook_url": urlField, "webhook_secret": secretField, "file_name": "files", "file": "files"}
 	rename := func(field string) string { return cmp.Or(names[field], field) }
 	return func(c *httpio.Call, p *wire.Problem, cause error) {
 		p = problem.As(problem.Refield(p, rename))

@@ -57,8 +57,7 @@ func (r routes) makeCases(c *httpio.Call) (answer uploaded, err error) {
 	cases := make([]job.Submission, len(form.Files))
 	for i, file := range form.Files {
 		cases[i] = common
-		cases[i].File = file.Staged
-		cases[i].FileName = file.Name
+		cases[i].Files = []job.Upload{file}
 	}
 	accepted, err := r.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), cases...)
 	for i, a := range accepted {

@@ -69,14 +69,11 @@ func (r routes) accept(c *httpio.Call, format *contract.Contract) (wire.Job, err
 		}
 		defer form.Discard()
 		in = newAnalysis{form.Value("file_url"), form.Value("webhook_url")}
-		if len(form.Files) > 0 {
-			sub.File = form.Files[0].Staged
-			sub.FileName = form.Files[0].Name
-		}
+		sub.Files = form.Files
 	} else if err := httpio.ReadJSON(c, &in, c.DataLimit(1), wire.Options); err != nil {
 		return wire.Job{}, httpio.SuggestForm(err)
 	}
-	if sub.File == nil && strings.TrimSpace(in.FileURL) == "" {
+	if len(sub.Files) == 0 && strings.TrimSpace(in.FileURL) == "" {
 		return wire.Job{}, problem.Invalid("file", "required: a multipart part named file, or file_url in JSON")
 	}
 	sub.Contract = format.Name

@@ -29,8 +29,14 @@ func (c *Call) DataLimit(n int64) Limit {
 
 // Stream returns the request's body. Its errors are refusals that name their cause.
 func (c *Call) Stream(limit Limit) (io.Reader, error) {
-	b := &body{r: c.Body, control: http.NewResponseController(c.W), timeout: c.router.clientTimeout, limit: limit, left: limit.bytes()}
-	if c.ContentLength > b.left {
+	b := c.body
+	if b == nil {
+		b = &body{r: c.Body, control: http.NewResponseController(c.W), timeout: c.router.clientTimeout}
+		c.body = b
+	}
+	b.limit = limit
+	b.left = limit.bytes() - int64(len(b.peeked))
+	if c.ContentLength > limit.bytes() {
 		return nil, b.tooLarge()
 	}
 	if encoding := c.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
@@ -49,6 +55,8 @@ type body struct {
 	timeout time.Duration
 	limit   Limit
 	left    int64
+	// peeked is a start that has been read, and is given out again.
+	peeked []byte
 	// err stays once set. net/http clears the read deadline at the body's end, and a new one would cut a long poll short.
 	err error
 }
@@ -58,6 +66,11 @@ func (b *body) tooLarge() error {
 }
 
 func (b *body) Read(p []byte) (n int, err error) {
+	if len(b.peeked) > 0 {
+		n = copy(p, b.peeked)
+		b.peeked = b.peeked[n:]
+		return n, nil
+	}
 	if b.err != nil {
 		return 0, b.err
 	}

@@ -25,6 +25,8 @@ type Call struct {
 	RequestID string
 	router    *Router
 	answer    answer
+	// body is set by the first [Call.Stream].
+	body *body
 	// account is set once a customer's request has been admitted.
 	account *accountRequests
 	// kept counts the body's bytes in memory. reserved is the memory that the call has, from the share of reservedBy.

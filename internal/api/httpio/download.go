@@ -1,6 +1,7 @@
 package httpio
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"strings"
@@ -18,15 +19,19 @@ const (
 	maxRanges = 16
 )
 
-// Send answers with a job's file, or the ranges of it that are asked for.
+// Send answers with a job's file or the ranges of it that are asked for, or with a zip.
 // Its type comes from its name, or else its content. A browser saves it and never runs it.
 func (c *Call) Send(d *job.Download, err error) error {
 	if err != nil {
 		return err
 	}
 	defer d.Close()
+	memory := int64(downloadBytes)
+	if d.File == nil {
+		memory += job.ZipBytes
+	}
 	if c.account != nil {
-		if err := c.reserve(downloadBytes); err != nil {
+		if err := c.reserve(memory); err != nil {
 			return err
 		}
 	}
@@ -39,8 +44,15 @@ func (c *Call) Send(d *job.Download, err error) error {
 	header.Set("Content-Security-Policy", "sandbox")
 	header.Set("Cache-Control", "private")
 	header.Set("ETag", `"`+d.Tag+`"`)
+	if d.ContentType != "" {
+		header.Set("Content-Type", withCharset(d.ContentType))
+	}
+	if d.File == nil {
+		c.sendZip(d)
+		return nil
+	}
 	w := &refusalCatcher{ResponseWriter: c.W}
-	http.ServeContent(w, c.Request, d.Name, time.Time{}, d.ReadSeekCloser)
+	http.ServeContent(w, c.Request, d.Name, time.Time{}, d.File)
 	if w.refused == 0 {
 		return nil
 	}
@@ -52,6 +64,31 @@ func (c *Call) Send(d *job.Download, err error) error {
 		return problem.New(w.refused, "If-Match", "is not the file's ETag")
 	}
 	return fmt.Errorf("the file %s cannot be read", d.Tag)
+}
+
+// withCharset says that text is UTF-8, as [http.ServeContent] does for the types that it finds.
+func withCharset(mediaType string) string {
+	if strings.HasPrefix(mediaType, "text/") {
+		return mediaType + "; charset=utf-8"
+	}
+	return mediaType
+}
+
+// sendZip has no length and takes no Range, since the zip is made as it is sent.
+func (c *Call) sendZip(d *job.Download) {
+	c.W.Header().Set("Accept-Ranges", "none")
+	if c.Header.Get("If-None-Match") == c.W.Header().Get("ETag") {
+		c.W.WriteHeader(http.StatusNotModified)
+		return
+	}
+	if c.Method == http.MethodHead {
+		return
+	}
+	buffered := bufio.NewWriterSize(c.W, 64<<10)
+	if d.WriteZip(buffered) != nil || buffered.Flush() != nil {
+		// Only a broken connection tells the client that what it has is not the whole.
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // refusalCatcher suppresses the plain-text errors of [http.ServeContent], so that a problem can take their place.

@@ -23,16 +23,10 @@ const (
 
 // Form is a multipart request that has been read to its end. The caller defers [Form.Discard].
 type Form struct {
-	Files []Upload
+	Files []job.Upload
 	// Fields leaves out the empty ones.
 	Fields map[string][]string
 	jobs   *job.Service
-}
-
-// Upload is one file of a form.
-type Upload struct {
-	Name string
-	*job.Staged
 }
 
 // FileField describes the parts of a form that are files.
@@ -71,19 +65,12 @@ func (c *Call) ReadForm(jobs *job.Service, files FileField) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.Stream(Limit{Size: c.router.limits.MaxRequestSize, Flag: "--max-request-size"})
+	body, err := c.streamUpload(c.uploadLimit())
 	if err != nil {
 		return nil, err
 	}
-	if c.MayBeLarge() {
-		if err := c.reserve(uploadBytes); err != nil {
-			return nil, err
-		}
-	}
-	// multipart reads 4 KiB at a time, which would be a system call each.
-	buffered := bufio.NewReaderSize(body, int(min(uint64(c.ContentLength), 64<<10))) // an unknown length is -1
 	form := &Form{Fields: map[string][]string{}, jobs: jobs}
-	if err := c.readParts(form, newParts(buffered, boundary), files); err != nil {
+	if err := c.readParts(form, newParts(body, boundary), files); err != nil {
 		form.Discard()
 		return nil, err
 	}
@@ -144,7 +131,7 @@ func (c *Call) readParts(form *Form, parts *parts, files FileField) error {
 }
 
 func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (err error) {
-	upload := Upload{Name: part.fileName}
+	upload := job.Upload{Name: part.fileName}
 	content := io.Reader(part)
 	if upload.Name == "" {
 		buffered := bufio.NewReader(content)
@@ -183,11 +170,7 @@ func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (er
 func (f *Form) Value(name string) string { return cmp.Or(f.Fields[name]...) }
 
 // Discard removes the files that no job has taken.
-func (f *Form) Discard() {
-	for _, upload := range f.Files {
-		f.jobs.Discard(upload.Staged)
-	}
-}
+func (f *Form) Discard() { f.jobs.Discard(f.Files...) }
 
 // SuggestForm adds, to the refusal of a body that is no JSON, how a file is sent.
 func SuggestForm(err error) error {

@@ -8,6 +8,9 @@ import (
 // waitBytes is about the memory that a request uses while it waits: its stack, its buffers and a job's state.
 const waitBytes = 24 << 10
 
+// maxFilesInWait is as many as that covers.
+const maxFilesInWait = 16
+
 // BeginWait counts the call as one that waits or streams, until it ends.
 func (c *Call) BeginWait() error {
 	if c.waiting {
@@ -65,6 +68,9 @@ func (c *Call) Settled(jobs *job.Service, accepted wire.Job) wire.Job {
 	}
 	if len(accepted.Input) > freeMemory/4 {
 		accepted.Input = nil
+	}
+	if len(accepted.Files) > maxFilesInWait {
+		accepted.Files = nil
 	}
 	c.ReleaseMemory()
 	c.accepted = true

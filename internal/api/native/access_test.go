@@ -31,7 +31,7 @@ func allRoutes(s *servertest.Server) []string {
 var (
 	openRoutes  = regexp.MustCompile(`/healthz|/readyz`)
 	leaseRoutes = regexp.MustCompile(`/v1/lease`)
-	adminRoutes = regexp.MustCompile(`/metrics|/debug/pprof|/v1/rejections|/v1/keys|/v1/queues|POST /v1/events|(PUT|DELETE) /v1/event-types`)
+	adminRoutes = regexp.MustCompile(`/metrics|/debug/pprof|/v1/rejections|/v1/keys|POST /v1/events|(PUT|DELETE) /v1/event-types`)
 )
 
 // A new route is covered as soon as it is declared, and fails here until it guards its data.
@@ -58,7 +58,7 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	const since = `{"since":"2027-01-01"}`
 	s.Do("PUT /v1/event-types/a.b", `{}`).Want(200)
 	ids := map[string]string{
-		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default", "rejections": job.ID,
+		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default", "outputs": "0", "inputs": "0", "rejections": job.ID,
 		"jobs": job.ID, "analyses": job.ID, "job-status": job.ID, "download": job.ID, "delete": job.ID,
 		"keys":    servertest.Decode[wire.List[wire.Key]](s.Do("GET /v1/keys?account=owner", "")).Data[0].ID,
 		"replays": servertest.Decode[wire.Replay](owner.Do("POST /v1/deliveries/replay", since)).ID,
@@ -86,6 +86,8 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 			want = map[string]int{"no key": 401, "a worker": 401, "the owner": 401, "the admin": 401}
 		case strings.HasSuffix(route, "/claim"):
 			want["a worker"], want["a stranger"] = 200, 403
+		case strings.HasPrefix(route, "GET /v1/queues"):
+			want["a worker"], want["a stranger"] = 200, 200
 		case adminRoutes.MatchString(route):
 			want["a stranger"], want["the owner"] = 403, 403
 		case route == "PUT /v1/accounts/{id}" || route == "DELETE /v1/accounts/{id}":

@@ -1,14 +1,11 @@
 package native
 
 import (
-	"bytes"
-	"cmp"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 
-	"github.com/ringback-dev/ringback/internal/api/httpio"
-	"github.com/ringback-dev/ringback/internal/job"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -20,7 +17,7 @@ const (
 
 func (a *api) jobs() {
 	a.section = "Jobs"
-	submit := post("/v1/jobs", "submitJob", "Submit a job: a file, a file_url, or JSON alone").answering(http.StatusAccepted).waiting().idempotent()
+	submit := post("/v1/jobs", "submitJob", "Submit a job: files, their URLs, an earlier job's outputs, or JSON alone").answering(http.StatusAccepted).waiting().idempotent()
 	submit.body = reflect.TypeFor[wire.NewJob]()
 	submit.sends = formData
 	submit.answer = reflect.TypeFor[wire.Job]()
@@ -31,8 +28,11 @@ func (a *api) jobs() {
 	handle(a, get("/v1/jobs/{id}", "getJob", "Get a job, or wait for it to finish").waiting(), func(c *call, _ none) (wire.Job, error) {
 		return c.Job(a.Jobs, c.ID())
 	})
-	a.raw(get("/v1/jobs/{id}/output", "downloadOutput", "Download a succeeded job's output; Range works").giving(anyFile), func(c *call) error {
+	a.raw(get("/v1/jobs/{id}/output", "downloadOutput", "Download a succeeded job's output, with Range, or a zip of several").giving(anyFile), func(c *call) error {
 		return c.Send(a.Jobs.Output(c.Context(), c.Who, c.ID()))
+	})
+	a.raw(get("/v1/jobs/{id}/outputs/{index}", "downloadOutputAt", "Download one of its outputs, from 0; Range works").giving(anyFile), func(c *call) error {
+		return c.Send(a.Jobs.OutputAt(c.Context(), c.Who, c.ID(), indexOf(c)))
 	})
 	a.raw(get("/v1/jobs/{id}/stream", "streamJob", `Follow a job as server-sent events named "job", until it finishes`).giving("text/event-stream"), a.stream)
 	handle(a, post("/v1/jobs/{id}/cancel", "cancelJob", "Cancel a job"), func(c *call, _ none) (wire.Job, error) {
@@ -42,75 +42,35 @@ func (a *api) jobs() {
 		}
 		return a.Jobs.Cancel(c.Who, c.ID())
 	})
+	handle(a, post("/v1/jobs/cancel", "cancelJobs", "Cancel all unfinished jobs that a filter selects").needingBody(), func(c *call, r wire.BulkCancel) (wire.Canceled, error) {
+		// A filter that was passed over would cancel more than was meant.
+		for name := range c.URL.Query() {
+			if name != "account" {
+				return wire.Canceled{}, problem.Invalid(strings.ToValidUTF8(name, "?"), "goes in the body, as all filters and dry_run do")
+			}
+		}
+		r.Account = c.Account(r.Account)
+		return a.Jobs.CancelAll(c.Context(), c.Who, r)
+	})
+	rerun := post("/v1/jobs/{id}/rerun", "rerunJob", "Make a new job from a finished one's files and input").answering(http.StatusAccepted).waiting().idempotent()
+	rerun.answer = reflect.TypeFor[wire.Job]()
+	a.raw(rerun, a.rerun)
 	handle(a, del("/v1/jobs/{id}", "deleteJob", "Delete a job with its files, events and deliveries"), func(c *call, _ none) (none, error) {
 		return none{}, a.Jobs.Delete(c.Context(), c.Who, c.ID())
 	})
-	handle(a, get("/v1/queues", "listQueues", "List the queues"), func(c *call, _ none) (wire.List[wire.Queue], error) {
+	handle(a, get("/v1/queues", "listQueues", "List the queues that the key may use, with what they take"), func(c *call, _ none) (wire.List[wire.Queue], error) {
 		return a.Jobs.Queues(c.Context(), c.Who)
+	})
+	handle(a, get("/v1/queues/{name}", "getQueue", "Get one of them"), func(c *call, _ none) (wire.Queue, error) {
+		return a.Jobs.Queue(c.Context(), c.Who, c.PathValue("name"))
 	})
 }
 
-func (a *api) submit(c *call) error {
-	accepted, err := a.accept(c)
+// indexOf returns the path's {index}, or -1, which no file has.
+func indexOf(c *call) int {
+	index, err := strconv.Atoi(c.PathValue("index"))
 	if err != nil {
-		return err
+		return -1
 	}
-	j := c.Settled(a.Jobs, accepted)
-	c.W.Header().Set("Location", a.PublicURL+"/v1/jobs/"+j.ID)
-	return httpio.WriteJSON(c, http.StatusAccepted, j)
-}
-
-// accept makes the job. It is apart from the wait that may follow, so that the body's memory is free by then.
-func (a *api) accept(c *call) (wire.Job, error) {
-	var sub job.Submission
-	if c.IsForm() {
-		form, err := c.ReadForm(a.Jobs, httpio.FileField{Name: "file"})
-		if err != nil {
-			return wire.Job{}, err
-		}
-		defer form.Discard()
-		sub, err = submission(form)
-		if err != nil {
-			return wire.Job{}, err
-		}
-	} else if err := httpio.ReadJSON(c, &sub.NewJob, c.DataLimit(1), httpio.Strict); err != nil {
-		return wire.Job{}, httpio.SuggestForm(err)
-	} else if c.ContentLength == 0 {
-		return wire.Job{}, httpio.SuggestForm(problem.Malformed("the request has no body"))
-	}
-	sub.Account = c.Account(sub.Account)
-	accepted, err := a.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), sub)
-	if err != nil {
-		return wire.Job{}, err
-	}
-	return accepted[0].Job, nil
-}
-
-func submission(form *httpio.Form) (sub job.Submission, err error) {
-	text := map[string]*string{
-		"account": &sub.Account, "queue": &sub.Queue, "file_url": &sub.FileURL, "file_name": &sub.FileName,
-		"webhook_url": &sub.WebhookURL, "webhook_secret": &sub.WebhookSecret,
-	}
-	for name, values := range form.Fields {
-		field := text[name]
-		switch {
-		case name == "webhook_events":
-			// A repeated field, a list with commas and a JSON array all come to the same words.
-			sub.WebhookEvents = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return strings.ContainsRune(`[]", `+"\r\n", r) })
-		case len(values) > 1:
-			return sub, problem.Invalid(name, "given more than once")
-		case name == "input":
-			sub.Input = bytes.TrimSpace([]byte(values[0]))
-			err = problem.CheckJSON(name, sub.Input)
-		case field == nil:
-			return sub, problem.Invalid(name, `this route has no such field; /docs lists its fields, and the file's part is named "file"`)
-		default:
-			*field = values[0]
-		}
-	}
-	if len(form.Files) > 0 {
-		sub.File = form.Files[0].Staged
-		sub.FileName = cmp.Or(sub.FileName, form.Files[0].Name)
-	}
-	return sub, err
+	return index
 }

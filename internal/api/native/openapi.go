@@ -66,6 +66,7 @@ func (timeSchema) Schema(huma.Registry) *huma.Schema {
 func (r route) operation(schemas huma.Registry) *huma.Operation {
 	media := func(t reflect.Type) *huma.MediaType { return &huma.MediaType{Schema: schemas.Schema(t, true, "")} }
 	binary := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	files := &huma.Schema{Type: huma.TypeArray, Items: binary.Schema}
 	answer := &huma.Response{Description: http.StatusText(r.status), Content: map[string]*huma.MediaType{}}
 	problem := map[string]*huma.MediaType{httpio.ProblemType: media(reflect.TypeFor[wire.Problem]())}
 	op := &huma.Operation{
@@ -89,9 +90,14 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 		op.RequestBody.Required = len(schemas.Schema(r.body, false, "").Required) > 0
 		if r.sends == formData {
 			form := &huma.Schema{Type: huma.TypeObject, Properties: maps.Clone(schemas.Schema(r.body, false, "").Properties)}
-			form.Properties["file"] = binary.Schema
-			op.RequestBody.Content[formData] = &huma.MediaType{Schema: form, Encoding: map[string]*huma.Encoding{"input": {ContentType: jsonType}}}
+			form.Properties["file"] = &huma.Schema{OneOf: []*huma.Schema{binary.Schema, files}}
+			asJSON := map[string]*huma.Encoding{"input": {ContentType: jsonType}, "metadata": {ContentType: jsonType}}
+			op.RequestBody.Content[formData] = &huma.MediaType{Schema: form, Encoding: asJSON}
+			op.RequestBody.Content[anyFile] = binary
 		}
+	case r.sends == formData:
+		form := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{"file": files}}
+		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{formData: {Schema: form}}}
 	case r.sends != "":
 		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{r.sends: binary}}
 	}
