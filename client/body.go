@@ -7,54 +7,68 @@ import (
 	"sync"
 )
 
-// body is a request's content between an optional head and tail. It streams,
-// and can be sent again if the content can seek.
+// body is a request's content, in parts. It streams, and can be sent again if every part can seek.
 type body struct {
-	head, tail []byte
-	content    io.Reader
-	// seeker is nil for content that can be read only once.
-	seeker      io.Seeker
-	start, size int64
+	parts []io.Reader
+	// marks are where the parts begin that can seek.
+	marks []mark
+	// size is that of those parts together.
+	size int64
 }
 
-func newBody(head []byte, content io.Reader, tail []byte) *body {
-	b := &body{head: head, content: content, tail: tail}
-	s, ok := content.(io.Seeker)
-	if !ok {
-		return b
-	}
-	// A pipe or a terminal has the method, and fails here.
-	start, err := s.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return b
-	}
-	if end, err := s.Seek(0, io.SeekEnd); err == nil {
-		b.seeker, b.start, b.size = s, start, end-start
+type mark struct {
+	io.Seeker
+	start int64
+}
+
+func newBody(parts ...io.Reader) *body {
+	b := &body{parts: parts}
+	for _, part := range parts {
+		seeker, ok := part.(io.Seeker)
+		if !ok {
+			continue
+		}
+		// A pipe or a terminal has the method, and fails here.
+		start, err := seeker.Seek(0, io.SeekCurrent)
+		if err != nil {
+			continue
+		}
+		end, err := seeker.Seek(0, io.SeekEnd)
+		if err != nil {
+			continue
+		}
+		b.marks = append(b.marks, mark{seeker, start})
+		b.size += end - start
 	}
 	return b
 }
 
+func (b *body) rewindable() bool { return len(b.marks) == len(b.parts) }
+
 // attach makes b the body of req. After detach, the content is the caller's again.
 func (b *body) attach(req *http.Request) (detach func(), err error) {
-	all := io.MultiReader(bytes.NewReader(b.head), b.content, bytes.NewReader(b.tail))
-	if b.seeker == nil || b.size > 1<<20 {
+	for _, m := range b.marks {
+		_, err := m.Seek(m.start, io.SeekStart)
+		if err != nil {
+			return nil, err
+		}
+	}
+	all := io.MultiReader(b.parts...)
+	if !b.rewindable() || b.size > 1<<20 {
 		// A refusal then comes before the upload, not as a connection cut during it.
 		req.Header.Set("Expect", "100-continue")
 	}
-	if b.seeker == nil {
+	if !b.rewindable() {
 		req.Body = io.NopCloser(all)
 		return func() {}, nil
 	}
-	if _, err := b.seeker.Seek(b.start, io.SeekStart); err != nil {
-		return nil, err
-	}
-	req.ContentLength = int64(len(b.head)+len(b.tail)) + b.size
+	req.ContentLength = b.size
 	switch {
-	case req.ContentLength == 0:
+	case b.size == 0:
 		return func() {}, nil
-	case req.ContentLength <= 64<<10:
+	case b.size <= 64<<10:
 		// net/http writes a body that it knows to be in memory in one packet with the headers.
-		data := make([]byte, req.ContentLength)
+		data := make([]byte, b.size)
 		_, err := io.ReadFull(all, data)
 		req.Body = io.NopCloser(bytes.NewReader(data))
 		return func() {}, err

@@ -1,46 +1,47 @@
 package client
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"mime"
-	"mime/multipart"
-	"strings"
-	"unicode"
+	"net/url"
+	"strconv"
 
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// SubmitFile streams file to the server and starts a job on it, under the name
-// j.FileName. Only a file that can seek is tried again. It takes [Wait] and [IdempotencyKey].
+// File is a file to submit.
+type File struct {
+	Name    string
+	Content io.Reader
+}
+
+// SubmitFile is [Client.SubmitFiles] for one file, under the name j.FileName.
 func (c *Client) SubmitFile(ctx context.Context, j wire.NewJob, file io.Reader, opts ...CallOption) (wire.Job, error) {
+	return c.SubmitFiles(ctx, j, []File{{Name: j.FileName, Content: file}}, opts...)
+}
+
+// SubmitFiles streams files to the server and starts one job on them, in this order.
+// It is tried again only if every file can seek. It takes [Wait] and [IdempotencyKey].
+func (c *Client) SubmitFiles(ctx context.Context, j wire.NewJob, files []File, opts ...CallOption) (wire.Job, error) {
 	r := create("/v1/jobs").with(opts...)
+	return call[wire.Job](ctx, c, r.form(r.jobFields(j), files))
+}
 
-	// The form is written around the file's place, so the file passes through no buffer.
-	var buf bytes.Buffer // Writes to it cannot fail.
-	form := multipart.NewWriter(&buf)
-	for name, value := range r.members(wire.NewJob{
-		Account: j.Account, Queue: j.Queue, FileURL: j.FileURL, FileName: j.FileName,
-		WebhookURL: j.WebhookURL, WebhookSecret: j.WebhookSecret,
-	}) {
-		_ = form.WriteField(name, plain(value))
-	}
+// jobFields returns a job as form fields: a list as a repeated field, and JSON as its text.
+func (r *request) jobFields(j wire.NewJob) url.Values {
+	fields := url.Values{"file_urls": j.FileURLs, "webhook_events": j.WebhookEvents}
 	if len(j.Input) > 0 {
-		_ = form.WriteField("input", string(j.Input))
+		fields.Set("input", string(j.Input))
 	}
-	for _, event := range j.WebhookEvents {
-		_ = form.WriteField("webhook_events", event)
+	if len(j.Metadata) > 0 {
+		fields.Set("metadata", string(j.Metadata))
 	}
-	// A control character would break the part's header. The field above has the name as it is.
-	_, _ = form.CreateFormFile("file", cmp.Or(strings.Join(strings.FieldsFunc(j.FileName, unicode.IsControl), ""), "file"))
-	head := buf.Len()
-	_ = form.Close()
-
-	r.header.Set("Content-Type", form.FormDataContentType())
-	r.body = newBody(buf.Bytes()[:head], file, buf.Bytes()[head:])
-	return call[wire.Job](ctx, c, r)
+	j.FileURLs, j.WebhookEvents, j.Input, j.Metadata = nil, nil, nil, nil
+	for name, value := range r.members(j) {
+		fields.Set(name, plain(value))
+	}
+	return fields
 }
 
 // Download is a file on its way from the server. Close it.
@@ -52,9 +53,14 @@ type Download struct {
 	Size int64
 }
 
-// Output downloads a job's output. It takes [From].
+// Output downloads a job's output, or a zip of several. For one output it takes [From].
 func (c *Client) Output(ctx context.Context, id string, opts ...CallOption) (*Download, error) {
 	return c.download(ctx, get("/v1/jobs/{}/output", id).with(opts...))
+}
+
+// OutputAt downloads the file at an index of a job's Outputs. It takes [From].
+func (c *Client) OutputAt(ctx context.Context, id string, index int, opts ...CallOption) (*Download, error) {
+	return c.download(ctx, get("/v1/jobs/{}/outputs/{}", id, strconv.Itoa(index)).with(opts...))
 }
 
 func (c *Client) download(ctx context.Context, r *request) (*Download, error) {

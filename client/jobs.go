@@ -8,7 +8,7 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// Submit starts a job that has a FileURL or no file. It takes [Wait] and [IdempotencyKey].
+// Submit starts a job whose files come from URLs or an earlier job, or that has none. It takes [Wait] and [IdempotencyKey].
 func (c *Client) Submit(ctx context.Context, j wire.NewJob, opts ...CallOption) (wire.Job, error) {
 	return call[wire.Job](ctx, c, create("/v1/jobs").json(j).with(opts...))
 }
@@ -38,6 +38,18 @@ func (c *Client) CancelJob(ctx context.Context, id string) (wire.Job, error) {
 	return call[wire.Job](ctx, c, post("/v1/jobs/{}/cancel", id).idempotent())
 }
 
+// CancelJobs ends all the unfinished jobs that match, or with DryRun only counts them.
+func (c *Client) CancelJobs(ctx context.Context, which wire.BulkCancel) (wire.Canceled, error) {
+	r := post("/v1/jobs/cancel").json(which)
+	r.repeatable = which.DryRun // A repeat would miscount, and end jobs that came meanwhile.
+	return call[wire.Canceled](ctx, c, r)
+}
+
+// Rerun starts a new job on a finished one's files and input. It takes [Wait] and [IdempotencyKey].
+func (c *Client) Rerun(ctx context.Context, id string, opts ...CallOption) (wire.Job, error) {
+	return call[wire.Job](ctx, c, create("/v1/jobs/{}/rerun", id).with(opts...))
+}
+
 // DeleteJob removes a job with its files, events and deliveries.
 func (c *Client) DeleteJob(ctx context.Context, id string) error {
 	return c.do(ctx, del("/v1/jobs/{}", id))
@@ -46,4 +58,9 @@ func (c *Client) DeleteJob(ctx context.Context, id string) error {
 // Queues lists the queues.
 func (c *Client) Queues(ctx context.Context) iter.Seq2[wire.Queue, error] {
 	return all[wire.Queue](ctx, c, "/v1/queues", wire.Page{})
+}
+
+// Queue returns one queue, with what it takes.
+func (c *Client) Queue(ctx context.Context, name string) (wire.Queue, error) {
+	return call[wire.Queue](ctx, c, get("/v1/queues/{}", name))
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/ringback-dev/ringback/wire"
@@ -22,11 +23,30 @@ type Queue interface {
 	Release(ctx context.Context, lease string) error
 }
 
-var _ Queue = (*Client)(nil)
+// FilesQueue is a [Queue] whose jobs may have several files and outputs.
+type FilesQueue interface {
+	Queue
+	ClaimWith(ctx context.Context, queue string, request wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error)
+	InputAt(ctx context.Context, lease string, index int) (io.ReadCloser, error)
+	PutOutputs(ctx context.Context, lease string, outputs []Output) error
+}
+
+var _ FilesQueue = (*Client)(nil)
+
+// Output is one of the files that a run has made. It can seek, so that a broken upload can be repeated.
+type Output struct {
+	Name    string
+	Content io.ReadSeeker
+}
 
 // Claim takes up to limit jobs from a queue, waiting up to wait for the first.
 func (c *Client) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
-	r := post("/v1/queues/{}/claim", queue).json(wire.ClaimRequest{Max: limit}).with(Wait(wait), asWorker)
+	return c.ClaimWith(ctx, queue, wire.ClaimRequest{Max: limit}, wait)
+}
+
+// ClaimWith is [Client.Claim] with all the fields of a claim.
+func (c *Client) ClaimWith(ctx context.Context, queue string, request wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error) {
+	r := post("/v1/queues/{}/claim", queue).json(request).with(Wait(wait), asWorker)
 	list, err := call[wire.List[wire.Claim]](ctx, c, r)
 	return list.Data, err
 }
@@ -41,9 +61,18 @@ func (c *Client) Watch(ctx context.Context, lease string, wait time.Duration) er
 	return c.do(ctx, get("/v1/lease").bearer(lease).with(Wait(wait)))
 }
 
-// Input downloads the file of the lease's job.
+// Input downloads the first file of the lease's job.
 func (c *Client) Input(ctx context.Context, lease string) (io.ReadCloser, error) {
-	file, err := c.download(ctx, get("/v1/lease/input").bearer(lease))
+	return c.input(ctx, get("/v1/lease/input").bearer(lease))
+}
+
+// InputAt downloads the file at an index of the Files of the lease's job.
+func (c *Client) InputAt(ctx context.Context, lease string, index int) (io.ReadCloser, error) {
+	return c.input(ctx, get("/v1/lease/inputs/{}", strconv.Itoa(index)).bearer(lease))
+}
+
+func (c *Client) input(ctx context.Context, r *request) (io.ReadCloser, error) {
+	file, err := c.download(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +83,17 @@ func (c *Client) Input(ctx context.Context, lease string) (io.ReadCloser, error)
 func (c *Client) PutOutput(ctx context.Context, lease, name string, content io.Reader) error {
 	r := put("/v1/lease/output").bearer(lease).filter(wire.Output{Name: name})
 	r.header.Set("Content-Type", "application/octet-stream")
-	r.body = newBody(nil, content, nil)
+	r.body = newBody(content)
 	return c.do(ctx, r)
+}
+
+// PutOutputs uploads all of the job's outputs, in order and in place of any earlier ones. Their names must differ.
+func (c *Client) PutOutputs(ctx context.Context, lease string, outputs []Output) error {
+	files := make([]File, len(outputs))
+	for i, output := range outputs {
+		files[i] = File{Name: output.Name, Content: output.Content}
+	}
+	return c.do(ctx, put("/v1/lease/outputs").bearer(lease).form(nil, files))
 }
 
 // Progress renews a lease and says how far its job is.

@@ -25,6 +25,8 @@ type request struct {
 	body   *body
 	// repeatable says that the server may get it twice without harm.
 	repeatable bool
+	// uploads says that the body has files, which take as long as they take.
+	uploads bool
 	// held is how long the server was asked to hold its answer.
 	held time.Duration
 	// err is the first mistake made in building it.
@@ -79,8 +81,8 @@ func post(route string, ids ...string) *request { return newRequest(http.MethodP
 func del(route string, ids ...string) *request  { return newRequest(http.MethodDelete, route, ids...) }
 
 // create is a POST that its idempotency key makes safe to repeat.
-func create(route string) *request {
-	return post(route).with(IdempotencyKey(rand.Text())).idempotent()
+func create(route string, ids ...string) *request {
+	return post(route, ids...).with(IdempotencyKey(rand.Text())).idempotent()
 }
 
 func (r *request) idempotent() *request {
@@ -102,7 +104,7 @@ func (r *request) bearer(token string) *request {
 
 func (r *request) json(v any) *request {
 	r.header.Set("Content-Type", "application/json")
-	r.body = newBody(nil, bytes.NewReader(r.encode(v)), nil)
+	r.body = newBody(bytes.NewReader(r.encode(v)))
 	return r
 }
 

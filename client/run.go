@@ -24,7 +24,10 @@ var errTimeout = errors.New("the job ran past its time limit")
 
 // run takes one claim to its end: a report, a release, or the loss of the lease.
 func (l *loop) run(stop context.Context, claim wire.Claim) {
-	t := &Task{Job: claim.Job, Lease: claim.Lease, Traceparent: claim.Traceparent, MaxOutputBytes: claim.MaxOutputBytes, loop: l}
+	t := &Task{
+		Job: claim.Job, Lease: claim.Lease, Traceparent: claim.Traceparent,
+		MaxOutputBytes: claim.MaxOutputBytes, MaxOutputs: claim.MaxOutputs, loop: l,
+	}
 	began := time.Now()
 	success, err := t.handle(stop, claim.LeaseTerms)
 
@@ -33,13 +36,16 @@ func (l *loop) run(stop context.Context, claim wire.Claim) {
 	defer cancel()
 	defer context.AfterFunc(stop, func() { time.AfterFunc(stopGrace, cancel) })()
 
-	if err == nil {
-		if err = t.succeed(ctx, success); err == nil {
-			t.log(slog.LevelDebug, "job succeeded", "took", time.Since(began))
-			return
-		}
-	} else if stop.Err() != nil && !lost(err) && !errors.Is(err, errTimeout) {
+	unfinished := stop.Err() != nil || errors.Is(err, ErrNotReady)
+	if err != nil && unfinished && !lost(err) && !errors.Is(err, errTimeout) {
 		t.release(ctx)
+		return
+	}
+	if err == nil {
+		err = t.succeed(ctx, success)
+	}
+	if err == nil {
+		t.log(slog.LevelDebug, "job succeeded", "took", time.Since(began))
 		return
 	}
 	if !lost(err) && ctx.Err() == nil {
@@ -82,7 +88,8 @@ func (t *Task) succeed(ctx context.Context, s wire.Success) error {
 	if len(s.Result) > 0 && !validJSON(s.Result) {
 		return &Failure{Message: "the worker's result is not valid JSON", Logs: s.Logs}
 	}
-	s.Logs, s.Output = printable(s.Logs), cmp.Or(s.Output, t.output)
+	s.Logs = printable(s.Logs)
+	s.Output = cmp.Or(s.Output, t.output)
 	err := t.loop.persist(ctx, func() error {
 		_, err := t.loop.Queue.Succeed(ctx, t.Lease, s)
 		return err

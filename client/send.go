@@ -70,7 +70,7 @@ func (c *Client) retry(ctx context.Context, r *request, try func() error) error 
 }
 
 func (r *request) mayRepeat(err error) bool {
-	if errors.Is(err, context.Canceled) || r.body != nil && r.body.seeker == nil {
+	if errors.Is(err, context.Canceled) || r.body != nil && !r.body.rewindable() {
 		return false
 	}
 	switch Status(err) {
@@ -84,7 +84,7 @@ func (r *request) mayRepeat(err error) bool {
 }
 
 func (c *Client) read(ctx context.Context, r *request) ([]byte, error) {
-	if r.held > 0 && (r.body == nil || r.body.head == nil) { // An upload takes as long as it takes.
+	if r.held > 0 && !r.uploads {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.held+heldMargin)
 		defer cancel()

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -28,10 +29,17 @@ const (
 // the text of any other error goes to the job's logs.
 type Handler func(ctx context.Context, t *Task) (wire.Success, error)
 
-// Failure is a [Handler]'s error that has a message for the customer, or asks for another run.
+// Failure is a [Handler]'s error that has a message for the customer, or asks for another run,
+// perhaps after RetryAfter seconds.
 type Failure wire.Failure //nolint:errname // It is named after the wire type that it carries.
 
 func (f *Failure) Error() string { return cmp.Or(f.Message, f.Code, wire.CodeWorkerFailed) }
+
+// ErrNotReady is a [Handler]'s error when it could not begin the job. The job goes back to its queue at no
+// cost of a run, so the worker's Ready must hold the next claim back until the cause is gone.
+var ErrNotReady = errors.New("the worker is not ready")
+
+var errOneFile = errors.New("the worker's Queue is no client.FilesQueue, so its jobs have one file and one output at most")
 
 // Worker runs a [Handler] for the jobs of one queue.
 type Worker struct {
@@ -41,6 +49,10 @@ type Worker struct {
 	Handler Handler
 	// Slots is the number of jobs that run at once; 1 by default.
 	Slots int
+	// SeveralFiles says that Handler reads all of a job's files, so a queue that sets no max_files takes several.
+	SeveralFiles bool
+	// Ready, if set, is called before each claim. It returns once Handler can do a job, or ctx has ended.
+	Ready func(ctx context.Context)
 	// Log is [slog.Default] by default.
 	Log *slog.Logger
 }
@@ -51,6 +63,7 @@ type Worker struct {
 func (w Worker) Run(ctx context.Context) error {
 	w.Name = cmp.Or(w.Name, "default")
 	l := &loop{Worker: w, log: cmp.Or(w.Log, slog.Default()).With("queue", w.Name)}
+	l.files, _ = w.Queue.(FilesQueue)
 	slots, ctx := errgroup.WithContext(ctx)
 	for range max(w.Slots, 1) {
 		slots.Go(func() error { return l.slot(ctx) })
@@ -61,7 +74,9 @@ func (w Worker) Run(ctx context.Context) error {
 // loop is what the slots of a running [Worker] share.
 type loop struct {
 	Worker
-	log *slog.Logger
+	// files is nil if Queue knows only one file.
+	files FilesQueue
+	log   *slog.Logger
 	// away keeps an outage to two lines of log, whatever the number of slots.
 	away atomic.Bool
 }
@@ -69,13 +84,12 @@ type loop struct {
 // slot claims for itself, since the server counts waiting claims as live workers.
 func (l *loop) slot(ctx context.Context) error {
 	for ctx.Err() == nil {
+		if l.Ready != nil {
+			l.Ready(ctx)
+		}
 		var claims []wire.Claim
 		err := l.persist(ctx, func() (err error) {
-			wait := claimWait
-			if l.away.Load() {
-				wait = 0 // An answer at once shows that the outage is over.
-			}
-			claims, err = l.Queue.Claim(ctx, l.Name, 1, wait)
+			claims, err = l.claim(ctx)
 			return err
 		})
 		if err != nil && ctx.Err() == nil {
@@ -86,6 +100,20 @@ func (l *loop) slot(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (l *loop) claim(ctx context.Context) ([]wire.Claim, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	wait := claimWait
+	if l.away.Load() {
+		wait = 0 // An answer at once shows that the outage is over.
+	}
+	if l.files == nil {
+		return l.Queue.Claim(ctx, l.Name, 1, wait)
+	}
+	return l.files.ClaimWith(ctx, l.Name, wire.ClaimRequest{Max: 1, SeveralFiles: l.SeveralFiles}, wait)
 }
 
 // persist repeats try until the server accepts or refuses it, or ctx ends.
