@@ -76,7 +76,7 @@ func (c *devCmd) Run(ctx context.Context, con console, given settings) error {
 			return err
 		}
 		defer d.api.Close()
-		if len(command) == 0 {
+		if !cfg.Queue(config.DefaultQueue).HasWorker() && len(cfg.Queue(config.DefaultQueue).Steps) == 0 {
 			d.worker = &client.Worker{Queue: d.api, Slots: cfg.Queue(config.DefaultQueue).Workers, Handler: countWords, Log: log}
 		}
 		return d.run(running)

@@ -186,3 +186,13 @@ func (q *Queue) SetError(code, message string) error {
 	q.Errors[n] = message
 	return nil
 }
+
+// SetHeader sets a header of the requests to the queue's service, in place of one whose name differs only in case.
+func (q *Queue) SetHeader(name, value string) {
+	if q.Headers == nil {
+		q.Headers = map[string]string{}
+	}
+	name = strings.TrimSpace(name)
+	maps.DeleteFunc(q.Headers, func(other, _ string) bool { return strings.EqualFold(other, name) })
+	q.Headers[name] = strings.TrimSpace(value)
+}

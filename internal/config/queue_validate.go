@@ -68,7 +68,15 @@ func (s *Server) validateImplied(q Queue, im implied) error {
 	case im.minFiles > *im.maxFiles:
 		return fmt.Errorf("min_files: %d is more than max_files, which is %d", im.minFiles, *im.maxFiles)
 	}
-	err := im.line.CheckSchema(q.Schema)
+	return q.CheckOptions()
+}
+
+// CheckOptions refuses a command whose {input.NAME} the queue's schema does not allow.
+func (q Queue) CheckOptions() error {
+	line, err := cmdline.Parse(q.Command)
+	if err == nil {
+		err = line.CheckSchema(q.Schema)
+	}
 	if err != nil {
 		return fmt.Errorf("command: %w", err)
 	}

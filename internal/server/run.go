@@ -28,14 +28,7 @@ func (s *Server) Run(ctx context.Context) error {
 	for _, c := range s.chores {
 		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.data.Store, s.log); return nil })
 	}
-	confinement := s.cfg.Confinement
-	confinement.Secrets = s.cfg.SecretPaths()
-	for name, q := range s.cfg.Queues {
-		if len(q.Command) > 0 {
-			options := worker.Options{Name: name, Queue: s.cfg.Queue(name), Confinement: confinement, URL: s.URL(), Log: s.log}
-			workers.start("queue "+name, func(ctx context.Context) error { return worker.Run(ctx, localQueue{s.jobs}, options) })
-		}
-	}
+	s.startWorkers(workers)
 	s.log.Info("listening", "url", s.URL(), "dashboard", s.URL()+"/dashboard", "docs", s.URL()+"/docs")
 
 	<-stopping.Done()
@@ -45,6 +38,20 @@ func (s *Server) Run(ctx context.Context) error {
 	err := workers.stop()
 	<-noticed
 	return errors.Join(err, requests.stop(), sending.stop(), s.close())
+}
+
+// startWorkers starts a worker for each queue that has a command or a service.
+func (s *Server) startWorkers(workers *stage) {
+	confinement := s.cfg.Confinement
+	confinement.Secrets = s.cfg.SecretPaths()
+	for name := range s.cfg.Queues {
+		q := s.cfg.Queue(name)
+		if !q.HasWorker() {
+			continue
+		}
+		options := worker.Options{Name: name, Queue: q, Confinement: confinement, ServerURL: s.URL(), CAFile: s.cfg.CAFile, Log: s.log}
+		workers.start("queue "+name, func(ctx context.Context) error { return worker.Run(ctx, localQueue{s.jobs}, options) })
+	}
 }
 
 // stage is components that stop together.

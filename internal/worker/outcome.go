@@ -11,14 +11,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
+	"github.com/ringback-dev/ringback/internal/worker/cmdline"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -26,101 +25,38 @@ const (
 	// exitRetry is EX_TEMPFAIL of sysexits.h.
 	exitRetry = 75
 	// resultRead only bounds memory; the server holds the real limit.
-	resultRead    = 64 << 20
-	messageRead   = 2 << 10
-	shortagePause = time.Second
+	resultRead  = 64 << 20
+	messageRead = 2 << 10
 	// defaultMessage tells a customer nothing of the operator's machine.
-	defaultMessage = "the job could not be processed"
+	defaultMessage  = "the job could not be processed"
+	noOutputMessage = "the worker wrote no output"
 )
 
-// handle is the queue's [client.Handler].
-func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, error) {
-	run, success, err := r.try(ctx, t)
-	if shortage(err) {
-		// To report it would use up the runs of every queued job in a moment.
-		r.log.Warn("a job waits, within its time limit, for what this machine lacks", "job", t.Job.ID, "error", err)
+// outcome reads what a command that exited 0 has left, and sends its output.
+func (r *run) outcome(ctx context.Context) (success wire.Success, err error) {
+	success.Result, err = r.result()
+	if err != nil {
+		return success, err
 	}
-	for shortage(err) && !await(ctx.Done(), shortagePause) {
-		run, success, err = r.try(ctx, t)
+	success.Units, err = r.units()
+	if err != nil {
+		return success, err
 	}
-	if err == nil {
-		success.Logs = run.logs.String()
-		return success, nil
-	}
-	failure, ok := errors.AsType[*client.Failure](err)
-	if !ok {
-		if client.Status(err) != 0 {
-			return wire.Success{}, err
-		}
-		// The trouble is this machine's, such as a program that is gone, so another run may do better.
-		failure = &client.Failure{Message: defaultMessage, Retry: true}
-		if ctx.Err() == nil {
-			run.note("%v", err)
-		}
-	}
-	failure.Logs = run.logs.String()
-	return wire.Success{}, failure
-}
-
-func (r *runner) try(ctx context.Context, t *client.Task) (*run, wire.Success, error) {
-	run := &run{runner: r, task: t, files: files{dir: r.space.nextPath(), jobInput: r.space.noInput()}}
-	run.stdout.path = run.files.dir + ".stdout"
-	defer run.files.remove()
-	defer run.stdout.close()
-	success, err := run.do(ctx)
-	return run, success, err
-}
-
-func shortage(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
-}
-
-// run is one run of the command.
-type run struct {
-	*runner
-	task   *client.Task
-	files  files
-	stdout spool
-	logs   tail
-}
-
-func (r *run) do(ctx context.Context) (wire.Success, error) {
-	if err := cmp.Or(r.space.check(), ctx.Err()); err != nil {
-		return wire.Success{}, err
-	}
-	if err := r.files.prepare(ctx, r.task, r.command); err != nil {
-		return wire.Success{}, err
-	}
-	running, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	go r.watchSizes(running, abort)
-	var stdout io.Writer = &cappedOutput{run: r, abort: abort}
-	if r.command.uses[outputFile] {
-		stdout = nil // It is no output, so it joins the logs.
-	}
-	state, err := execute(running, r.cmd(r.task, &r.files), r.launch, stdout, &r.logs)
+	hasResult := len(success.Result) > 0
 	switch {
-	case running.Err() != nil && ctx.Err() == nil:
-		return wire.Success{}, context.Cause(running)
-	case err != nil:
-		return wire.Success{}, err
-	case !state.Success():
-		return wire.Success{}, r.failure(state)
+	case r.command.Uses(cmdline.Outputs):
+		err = r.uploadFolder(ctx, hasResult)
+	case r.command.Uses(cmdline.Output):
+		err = r.uploadFile(ctx, hasResult)
+	case r.stdout.content() != nil:
+		err = r.task.PutOutput(ctx, "", r.stdout.content())
 	}
-
-	var success wire.Success
-	if success.Result, err = r.result(); err != nil {
-		return success, err
-	}
-	if success.Units, err = r.units(); err != nil {
-		return success, err
-	}
-	return success, r.upload(ctx, len(success.Result) > 0)
+	return success, err
 }
 
 func (r *run) failure(state *os.ProcessState) *client.Failure {
 	r.note("the command ended with %v", state)
-	written, _ := r.read(errorFile, 4*messageRead) // An unreadable message is no message.
+	written, _ := r.read(cmdline.Error, 4*messageRead) // An unreadable message is no message.
 	return &client.Failure{
 		Message: cmp.Or(textfile.Head(string(written), messageRead), r.messages[state.ExitCode()], defaultMessage),
 		Retry:   state.ExitCode() == exitRetry,
@@ -128,7 +64,7 @@ func (r *run) failure(state *os.ProcessState) *client.Failure {
 }
 
 func (r *run) result() ([]byte, error) {
-	text, err := r.read(resultFile, resultRead)
+	text, err := r.read(cmdline.Result, resultRead)
 	if err != nil || len(text) == 0 {
 		return nil, err
 	}
@@ -140,7 +76,7 @@ func (r *run) result() ([]byte, error) {
 }
 
 func (r *run) units() (*int64, error) {
-	text, err := r.read(unitsFile, 256)
+	text, err := r.read(cmdline.Units, 256)
 	if err != nil || len(text) == 0 {
 		return nil, err
 	}
@@ -152,34 +88,27 @@ func (r *run) units() (*int64, error) {
 	return &units, nil
 }
 
-// upload sends the output. A job may go without one, unless the command names
-// {output} and left nothing at all to show.
-func (r *run) upload(ctx context.Context, hasResult bool) error {
-	if !r.command.uses[outputFile] {
-		if content := r.stdout.content(); content != nil {
-			return r.task.PutOutput(ctx, "", content)
-		}
-		return nil
-	}
-	extension := r.command.extensions[outputFile]
-	file, err := r.openWritten(r.files.path(outputFile, extension))
+// uploadFile sends {output}. A job may go without it if it has a result to show.
+func (r *run) uploadFile(ctx context.Context, hasResult bool) error {
+	extension := r.command.Extension(cmdline.Output)
+	file, err := r.openWritten(string(cmdline.Output) + extension)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && hasResult:
 		return nil
 	case err != nil:
 		r.note("the command exited 0, but {output}%s cannot be read: %v; its folder holds: %s", extension, err, r.listing())
-		return &client.Failure{Message: "the worker wrote no output"}
+		return &client.Failure{Message: noOutputMessage}
 	}
 	defer file.Close()
 	return r.task.PutOutput(ctx, extension, file)
 }
 
 // read returns the start of a placeholder's file as trimmed text, or nothing if it was not written.
-func (r *run) read(name placeholder, limit int64) ([]byte, error) {
-	if !r.command.uses[name] {
+func (r *run) read(name cmdline.File, limit int64) ([]byte, error) {
+	if !r.command.Uses(name) {
 		return nil, nil
 	}
-	file, err := r.openWritten(r.files.path(name, r.command.extensions[name]))
+	file, err := r.openWritten(string(name) + r.command.Extension(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -43,8 +43,8 @@ func askedToStop(state *os.ProcessState) bool {
 	return signal == syscall.SIGTERM || signal == syscall.SIGINT
 }
 
-// openAsIs keeps an open from following a link, and from waiting on a pipe.
-const openAsIs = unix.O_NOFOLLOW | unix.O_NONBLOCK
+// openAtOnce keeps an open from waiting on a pipe.
+const openAtOnce = unix.O_NONBLOCK
 
 // linkCount returns how many names a file has.
 func linkCount(file *os.File) (int, error) {

@@ -49,8 +49,8 @@ func (g *group) kill() { g.close.Do(func() { _ = windows.CloseHandle(g.job) }) }
 
 func askedToStop(*os.ProcessState) bool { return false }
 
-// openAsIs keeps an open from following a link.
-const openAsIs = windows.O_FILE_FLAG_OPEN_REPARSE_POINT
+// openAtOnce is no flag here, since a folder holds no pipes.
+const openAtOnce = 0
 
 // linkCount returns how many names a file has.
 func linkCount(file *os.File) (int, error) {

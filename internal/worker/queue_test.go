@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -24,7 +26,8 @@ type queue struct {
 	ends        chan end
 	confinement config.Confinement
 
-	output *output
+	output  *output
+	outputs []output
 }
 
 type output struct{ name, content string }
@@ -34,12 +37,14 @@ type end struct {
 	success *wire.Success
 	failure *wire.Failure
 	output  *output
+	// outputs is set in place of output if there are several.
+	outputs []output
 }
 
 func newQueue(t testing.TB, job wire.Job, content string) *queue {
 	t.Helper()
 	q := &queue{
-		claim:       wire.Claim{Job: job, Lease: "the-lease", LeaseTerms: wire.LeaseTerms{LeaseSeconds: 30, TimeoutSeconds: 30}},
+		claim:       wire.Claim{Job: job, Lease: "the-lease", MaxOutputs: 1000, LeaseTerms: wire.LeaseTerms{LeaseSeconds: 30, TimeoutSeconds: 30}},
 		file:        filepath.Join(t.TempDir(), "blob"),
 		claims:      make(chan struct{}),
 		ends:        make(chan end, 1),
@@ -61,7 +66,7 @@ func (q *queue) start(t testing.TB, settings config.Queue) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := Run(ctx, q, Options{Queue: settings, Confinement: q.confinement, URL: "http://127.0.0.1:1", Log: slog.New(slog.DiscardHandler)}); err != nil {
+		if err := Run(ctx, q, Options{Queue: settings, Confinement: q.confinement, ServerURL: "http://127.0.0.1:1", Log: slog.New(slog.DiscardHandler)}); err != nil {
 			t.Error(err)
 		}
 	}()
@@ -82,6 +87,7 @@ func (q *queue) Claim(ctx context.Context, _ string, _ int, _ time.Duration) ([]
 	select {
 	case <-q.claims:
 		q.output = nil
+		q.outputs = nil
 		return []wire.Claim{q.claim}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -89,6 +95,26 @@ func (q *queue) Claim(ctx context.Context, _ string, _ int, _ time.Duration) ([]
 }
 
 func (q *queue) Input(context.Context, string) (io.ReadCloser, error) { return os.Open(q.file) }
+
+func (q *queue) ClaimWith(ctx context.Context, name string, _ wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error) {
+	return q.Claim(ctx, name, 1, wait)
+}
+
+// InputAt gives each file after the first its own name as its content.
+func (q *queue) InputAt(_ context.Context, _ string, index int) (io.ReadCloser, error) {
+	return io.NopCloser(strings.NewReader(q.claim.Job.Files[index].Name)), nil
+}
+
+func (q *queue) PutOutputs(_ context.Context, _ string, outputs []client.Output) error {
+	for _, o := range outputs {
+		content, err := io.ReadAll(o.Content)
+		if err != nil {
+			return err
+		}
+		q.outputs = append(q.outputs, output{o.Name, string(content)})
+	}
+	return nil
+}
 
 func (q *queue) PutOutput(_ context.Context, _, name string, r io.Reader) error {
 	content, err := io.ReadAll(r)
@@ -109,12 +135,12 @@ func (q *queue) Succeed(_ context.Context, _ string, s wire.Success) (wire.Job, 
 	if s.Output != nil {
 		q.output = &output{s.Output.Name, string(s.Output.Data)}
 	}
-	q.ends <- end{success: &s, output: q.output}
+	q.ends <- end{success: &s, output: q.output, outputs: q.outputs}
 	return wire.Job{}, nil
 }
 
 func (q *queue) Fail(_ context.Context, _ string, f wire.Failure) (wire.Job, error) {
-	q.ends <- end{failure: &f, output: q.output}
+	q.ends <- end{failure: &f, output: q.output, outputs: q.outputs}
 	return wire.Job{}, nil
 }
 

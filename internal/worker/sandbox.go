@@ -15,6 +15,10 @@ const DevPrefix = "ringback-dev-"
 
 // CheckConfinement is [CheckQueues], and also refuses a command that cannot be confined as its queue asks.
 func CheckConfinement(queues map[string]config.Queue, c config.Confinement) error {
+	err := CheckQueues(queues)
+	if err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(queues)) {
 		q := queues[name]
 		if len(q.Command) == 0 {

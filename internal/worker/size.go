@@ -1,15 +1,16 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/worker/cmdline"
 )
 
 // sizeCheck is how long a command may write past the limit. RLIMIT_FSIZE would be
@@ -17,9 +18,19 @@ import (
 const sizeCheck = 50 * time.Millisecond
 
 // checkSize refuses a file that the server would not take.
-func (r *run) checkSize(file placeholder, size int64) error {
-	if limit := r.task.MaxOutputBytes; limit > 0 && size > limit {
+func (r *run) checkSize(file cmdline.File, size int64) error {
+	limit := r.task.MaxOutputBytes
+	if limit > 0 && size > limit {
 		return &client.Failure{Message: fmt.Sprintf("%s: larger than the limit of %s (--max-file-size)", file, config.Size(limit))}
+	}
+	return nil
+}
+
+// checkCount refuses more outputs than the server would take.
+func (r *run) checkCount(outputs int) error {
+	limit := r.task.MaxOutputs
+	if limit > 0 && outputs > limit {
+		return &client.Failure{Message: fmt.Sprintf("outputs: more than the limit of %d files (--max-files)", limit)}
 	}
 	return nil
 }
@@ -29,7 +40,7 @@ func (r *run) watchSizes(ctx context.Context, abort context.CancelCauseFunc) {
 	pause := sizeCheck
 	for !await(ctx.Done(), pause) {
 		began := time.Now()
-		err := cmp.Or(r.checkPlaceholders(), r.checkDisk())
+		err := r.checkWritten()
 		if err != nil {
 			abort(err)
 		}
@@ -38,16 +49,45 @@ func (r *run) watchSizes(ctx context.Context, abort context.CancelCauseFunc) {
 	}
 }
 
-func (r *run) checkPlaceholders() error {
-	for file := range r.command.uses {
-		info, err := os.Lstat(r.files.path(file, r.command.extensions[file]))
-		if err != nil || file == inputFile || !info.Mode().IsRegular() {
+func (r *run) checkWritten() error {
+	for _, file := range []cmdline.File{cmdline.Output, cmdline.Result, cmdline.Error, cmdline.Units} {
+		if !r.command.Uses(file) {
 			continue
 		}
-		err = r.checkSize(file, info.Size())
+		err := r.checkPath(file, r.files.path(file, r.command.Extension(file)))
 		if err != nil {
 			return err
 		}
+	}
+	if r.command.Uses(cmdline.Outputs) {
+		err := r.checkOutputs()
+		if err != nil {
+			return err
+		}
+	}
+	return r.checkDisk()
+}
+
+// checkOutputs bounds only the number and sizes of the files, since a program may keep anything there for a while.
+func (r *run) checkOutputs() error {
+	names, _ := r.listOutputs() // A folder that cannot be read is judged once the command has ended.
+	err := r.checkCount(len(names))
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		err = r.checkPath(cmdline.Outputs, filepath.Join(r.files.dir, outputsName, name))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) checkPath(file cmdline.File, path string) error {
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode().IsRegular() {
+		return r.checkSize(file, info.Size())
 	}
 	return nil
 }
@@ -77,7 +117,7 @@ type cappedOutput struct {
 
 func (o *cappedOutput) Write(p []byte) (n int, err error) {
 	o.size += int64(len(p))
-	if err = o.checkSize(outputFile, o.size); err == nil {
+	if err = o.checkSize(cmdline.Output, o.size); err == nil {
 		n, err = o.stdout.Write(p)
 	}
 	if err != nil {

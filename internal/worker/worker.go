@@ -1,6 +1,6 @@
-// Package worker runs an operator's command for each job of a queue. It owns
-// what the command sees (arguments, files, environment) and how its exit
-// becomes the job's outcome. Leases are the business of [client.Worker].
+// Package worker works a queue as its settings say. For a command it owns what
+// the command sees (arguments, files, environment) and how its exit becomes the
+// job's outcome. Leases are the business of [client.Worker].
 package worker
 
 import (
@@ -8,11 +8,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os/exec"
+	"maps"
+	"slices"
 
 	"github.com/ringback-dev/ringback/client"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/worker/cmdline"
 	"github.com/ringback-dev/ringback/internal/worker/confine"
+	"github.com/ringback-dev/ringback/internal/worker/httpworker"
 )
 
 // Options describes the queue to work.
@@ -21,9 +24,11 @@ type Options struct {
 	Name string
 	config.Queue
 	config.Confinement
-	// URL is where the command reaches the server.
-	URL string
-	Log *slog.Logger
+	// ServerURL is where the command reaches the server.
+	ServerURL string
+	// CAFile holds further roots to trust for the queue's URL.
+	CAFile string
+	Log    *slog.Logger
 }
 
 // Check finds the mistakes in a command that would fail every job.
@@ -34,18 +39,39 @@ func Check(command []string) error {
 
 // CheckQueues stops a start that would fail every job of a queue.
 func CheckQueues(queues map[string]config.Queue) error {
-	for name, q := range queues {
-		if len(q.Command) > 0 {
-			if err := Check(q.Command); err != nil {
-				return fmt.Errorf("queue %s: %w", name, err)
-			}
+	for _, name := range slices.Sorted(maps.Keys(queues)) {
+		q := queues[name]
+		var err error
+		switch {
+		case q.URL != "":
+			err = httpworker.Check(q)
+		case len(q.Command) > 0:
+			err = Check(q.Command)
+		}
+		if err != nil {
+			return fmt.Errorf("queue %s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-// Run works the queue until ctx ends, and returns nil after a clean stop.
+// Run works the queue, with its service or its command, until ctx ends. It returns nil after a clean stop.
 func Run(ctx context.Context, q client.Queue, o Options) error {
+	o.Log = cmp.Or(o.Log, slog.Default())
+	if o.Queue.URL == "" {
+		return runCommand(ctx, q, o)
+	}
+	service, err := httpworker.New(o.Queue, o.CAFile, o.Log.With("queue", o.Name))
+	if err != nil {
+		return err
+	}
+	return client.Worker{
+		Queue: q, Name: o.Name, Slots: o.Workers, Log: o.Log,
+		Handler: service.Handle, Ready: service.Await, SeveralFiles: true,
+	}.Run(ctx)
+}
+
+func runCommand(ctx context.Context, q client.Queue, o Options) error {
 	command, err := parseCommand(o.Command)
 	if err != nil {
 		return err
@@ -60,7 +86,7 @@ func Run(ctx context.Context, q client.Queue, o Options) error {
 	}
 	defer space.close()
 
-	env := append([]string{"RINGBACK_URL=" + o.URL}, environment(o.Env)...)
+	env := append([]string{"RINGBACK_URL=" + o.ServerURL}, environment(o.Env)...)
 	r := &runner{
 		sandbox:  sandbox,
 		maxDisk:  o.MaxRunDisk,
@@ -68,10 +94,13 @@ func Run(ctx context.Context, q client.Queue, o Options) error {
 		env:      prependPath(env, space.bin),
 		messages: o.Errors,
 		space:    space,
-		log:      cmp.Or(o.Log, slog.Default()),
+		log:      o.Log,
 	}
 	r.warnOfGaps(o.Name)
-	return client.Worker{Queue: q, Name: o.Name, Slots: o.Workers, Handler: r.handle, Log: o.Log}.Run(ctx)
+	return client.Worker{
+		Queue: q, Name: o.Name, Slots: o.Workers, Log: o.Log,
+		Handler: r.handle, SeveralFiles: command.Uses(cmdline.Inputs),
+	}.Run(ctx)
 }
 
 // runner holds what is the same for every job of a queue.
@@ -84,19 +113,4 @@ type runner struct {
 	messages map[int]string
 	space    *workspace
 	log      *slog.Logger
-}
-
-func (r *runner) cmd(t *client.Task, f *files) *exec.Cmd {
-	// These come first, so that a queue may set its own.
-	env := []string{"HOME=" + f.home(), "TMPDIR=" + f.temp(), "TMP=" + f.temp(), "TEMP=" + f.temp()}
-	env = append(env, r.env...)
-	env = append(env, "RINGBACK_LEASE="+t.Lease, "RINGBACK_JOB_ID="+t.Job.ID, "RINGBACK_JOB_INPUT="+f.jobInput)
-	if t.Traceparent != "" {
-		env = append(env, "TRACEPARENT="+t.Traceparent)
-	}
-	cmd := &exec.Cmd{Path: r.command.program, Args: r.command.expand(f.path), Env: env}
-	if f.stdin != nil {
-		cmd.Stdin = f.stdin
-	}
-	return cmd
 }

@@ -181,7 +181,7 @@ func TestTheWholeGroupEnds(t *testing.T) {
 		},
 		"when the worker stops": {
 			script: "sleep 600 & wait", timeout: 600, stop: true,
-			ok: func(e end) bool { return e == end{} },
+			ok: func(e end) bool { return e.success == nil && e.failure == nil },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

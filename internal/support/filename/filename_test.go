@@ -2,6 +2,7 @@ package filename
 
 import (
 	"mime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -31,5 +32,14 @@ func TestADownloadHasItsExactNameAndAPlainOne(t *testing.T) {
 		if err != nil || params["filename"] != name || !strings.Contains(header, want) {
 			t.Errorf("%s is sent as %s (%v)", name, header, err)
 		}
+	}
+}
+
+func TestDistinct(t *testing.T) {
+	long := strings.Repeat("é", 125) + ".pdf"
+	got := Distinct([]string{"a.pdf", "a (2).pdf", "A.PDF", "a.pdf", "b.tar.gz", "b.tar.gz", long, long})
+	want := []string{"a.pdf", "a (2).pdf", "A (3).PDF", "a (4).pdf", "b.tar.gz", "b (2).tar.gz", long, strings.Repeat("é", 123) + " (2).pdf"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -135,9 +135,6 @@ func (l *Line) Uses(file File) bool {
 // Extension returns what follows a file's placeholder, such as .pdf.
 func (l *Line) Extension(file File) string { return l.extensions[file] }
 
-// Members returns the members of a job's input that the command names.
-func (l *Line) Members() []string { return l.members }
-
 func (a argument) uses(file File) bool {
 	return slices.ContainsFunc(a, func(p piece) bool { return p.file == file })
 }
