@@ -201,8 +201,7 @@ func TestLibreOfficeConvertsTwoFilesAtOnceConfined(t *testing.T) {
 	need(t, "soffice", "libreoffice-writer-nogui")
 	need(t, "pdftotext", "poppler-utils")
 	dir := t.TempDir()
-	put(t, dir, "ringback.toml", read(t, inCheckout(t, "examples/office-to-pdf/ringback.toml")))
-	s := serveIn(t, dir, "--config", "ringback.toml", "--workers", "2")
+	s := serveIn(t, dir, "--workers", "2", "--no-network", "--", "soffice", "--headless", "--convert-to", "pdf", "--outdir", "{outputs}", "{input}")
 	for range 2 {
 		jobs := map[string]wire.Job{}
 		for _, text := range []string{"First letter", "Second letter"} {
