@@ -124,6 +124,10 @@ func uploading(content string) client.Handler {
 	}
 }
 
+type badDisk struct{}
+
+func (badDisk) ReadAt([]byte, int64) (int, error) { return 0, errors.New("bad disk") }
+
 func refusing(prefix string, err error) func(string, time.Duration) error {
 	return func(call string, _ time.Duration) error {
 		if strings.HasPrefix(call, prefix) {
@@ -174,6 +178,17 @@ func TestWorker(t *testing.T) {
 		"a stop hands the job back": {
 			handler: working(day), stopAt: time.Second,
 			want: []string{"0s claim", "1s release"},
+		},
+		"a handler that is not ready hands the job back": {
+			handler: returning(wire.Success{}, fmt.Errorf("backend: %w", client.ErrNotReady)),
+			want:    []string{"0s claim", "0s release"},
+		},
+		"an output that cannot be read is not sent again": {
+			handler: func(ctx context.Context, t *client.Task) (wire.Success, error) {
+				return wire.Success{}, t.PutOutput(ctx, "", io.NewSectionReader(badDisk{}, 0, 20000))
+			},
+			refuse: refusing("output", errAway),
+			want:   []string{"0s claim", "0s fail |the worker could not process the job|false|bad disk"},
 		},
 		"a stop keeps finished work": {
 			handler: working(0), refuse: awayUntil(3*time.Second, "claim"), stopAt: time.Second,
