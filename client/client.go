@@ -56,7 +56,8 @@ func New(baseURL, key string, opts ...Option) (*Client, error) {
 func pooledClient() *http.Client {
 	// Following a redirect would turn a POST into a GET and hide the wrong URL.
 	h := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if t, ok := http.DefaultTransport.(*http.Transport); ok {
+	t, ok := http.DefaultTransport.(*http.Transport)
+	if ok {
 		t = t.Clone()
 		// The default of two would make concurrent callers dial for most requests.
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
@@ -83,7 +84,8 @@ func (c *Client) Ready(ctx context.Context) error { return c.do(ctx, get("/ready
 
 // Status returns the HTTP status of the [*wire.Problem] in err, or 0 if it holds none.
 func Status(err error) int {
-	if p, ok := errors.AsType[*wire.Problem](err); ok {
+	p, ok := errors.AsType[*wire.Problem](err)
+	if ok {
 		return p.Status
 	}
 	return 0

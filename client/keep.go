@@ -29,14 +29,20 @@ func (t *Task) keep(ctx context.Context, lease time.Duration, abort context.Canc
 	})
 	return func() {
 		cancel()
-		if !start.Stop() {
+		neverStarted := start.Stop()
+		if !neverStarted {
 			keepers.Wait()
 		}
 	}
 }
 
 func (t *Task) renew(ctx context.Context, every time.Duration, abort context.CancelCauseFunc) {
-	for pause := every - min(keepAfter, every); sleep(ctx, pause); {
+	pause := every - min(keepAfter, every)
+	for {
+		sleep(ctx, pause)
+		if ctx.Err() != nil {
+			return
+		}
 		try, cancel := context.WithTimeout(ctx, max(every, retryPause))
 		_, err := t.loop.Queue.Progress(try, t.Lease, wire.Progress{})
 		cancel()
@@ -56,7 +62,8 @@ func (t *Task) renew(ctx context.Context, every time.Duration, abort context.Can
 func (t *Task) watch(ctx context.Context, abort context.CancelCauseFunc) {
 	for ctx.Err() == nil {
 		began := time.Now()
-		if err := t.loop.Queue.Watch(ctx, t.Lease, claimWait); lost(err) {
+		err := t.loop.Queue.Watch(ctx, t.Lease, claimWait)
+		if lost(err) {
 			abort(err)
 			return
 		}

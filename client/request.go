@@ -128,7 +128,8 @@ func (r *request) encode(v any) []byte {
 // members returns v by its JSON names, so that the wire types' tags are the one list of them.
 func (r *request) members(v any) map[string]jsontext.Value {
 	var members map[string]jsontext.Value
-	if err := json.Unmarshal(r.encode(v), &members, wire.Options); err != nil && r.err == nil {
+	err := json.Unmarshal(r.encode(v), &members, wire.Options)
+	if err != nil && r.err == nil {
 		r.err = err
 	}
 	return members
@@ -136,7 +137,8 @@ func (r *request) members(v any) map[string]jsontext.Value {
 
 // plain returns a string without its quotes, and any other value as JSON.
 func plain(v jsontext.Value) string {
-	if text, err := jsontext.AppendUnquote(nil, v); err == nil {
+	text, err := jsontext.AppendUnquote(nil, v)
+	if err == nil {
 		return string(text)
 	}
 	return string(v)

@@ -34,7 +34,8 @@ func (l *loop) run(stop context.Context, claim wire.Claim) {
 	// A stop must not throw away work that is done, so the report outlives it for a moment.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(stop), reportLimit)
 	defer cancel()
-	defer context.AfterFunc(stop, func() { time.AfterFunc(stopGrace, cancel) })()
+	unhook := context.AfterFunc(stop, func() { time.AfterFunc(stopGrace, cancel) })
+	defer unhook()
 
 	unfinished := stop.Err() != nil || errors.Is(err, ErrNotReady)
 	if err != nil && unfinished && !lost(err) && !errors.Is(err, errTimeout) {
@@ -72,9 +73,11 @@ func (t *Task) handle(stop context.Context, terms wire.LeaseTerms) (s wire.Succe
 		ctx, cancel = context.WithTimeoutCause(ctx, seconds(terms.TimeoutSeconds), errTimeout)
 		defer cancel()
 	}
-	defer t.keep(ctx, seconds(terms.LeaseSeconds), abort)()
+	stopKeeping := t.keep(ctx, seconds(terms.LeaseSeconds), abort)
+	defer stopKeeping()
 	defer func() {
-		if p := recover(); p != nil {
+		p := recover()
+		if p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 		if err != nil && ctx.Err() != nil {
@@ -98,7 +101,9 @@ func (t *Task) succeed(ctx context.Context, s wire.Success) error {
 }
 
 func (t *Task) fail(ctx context.Context, f wire.Failure) error {
-	f.Code, f.Message, f.Logs = printable(f.Code), printable(f.Message), printable(f.Logs)
+	f.Code = printable(f.Code)
+	f.Message = printable(f.Message)
+	f.Logs = printable(f.Logs)
 	logs := strings.TrimSpace(f.Logs)
 	t.log(slog.LevelWarn, "job's run failed", "message", f.Message, "retry", f.Retry, "logs", logs[max(0, len(logs)-300):])
 	send := func() error {
@@ -123,7 +128,8 @@ func (t *Task) release(ctx context.Context) {
 
 func failureOf(err error) wire.Failure {
 	f := wire.Failure{Message: "the worker could not process the job", Logs: err.Error()}
-	if given, ok := errors.AsType[*Failure](err); ok {
+	given, ok := errors.AsType[*Failure](err)
+	if ok {
 		f = wire.Failure(*given)
 	}
 	if errors.Is(err, errTimeout) {

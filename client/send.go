@@ -30,7 +30,8 @@ func call[T any](ctx context.Context, c *Client, r *request) (T, error) {
 	if err != nil {
 		return answer, err
 	}
-	if err := json.Unmarshal(data, &answer, wire.Options); err != nil {
+	err = json.Unmarshal(data, &answer, wire.Options)
+	if err != nil {
 		return answer, fmt.Errorf("%s %s: the answer is not Ringback's; check the server's URL: %w", r.method, r.path, err)
 	}
 	return answer, nil
@@ -63,7 +64,8 @@ func (c *Client) retry(ctx context.Context, r *request, try func() error) error 
 			return err
 		}
 		longest := 100 * time.Millisecond << min(n, 6)
-		if !sleep(ctx, longest/2+rand.N(longest/2)) {
+		sleep(ctx, longest/2+rand.N(longest/2))
+		if ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
 	}
@@ -129,12 +131,14 @@ func (c *Client) send(ctx context.Context, r *request) (*http.Response, error) {
 // problem reads a refusal, or describes one that came from a proxy or another program.
 func problem(resp *http.Response) *wire.Problem {
 	var p wire.Problem
-	if err := json.UnmarshalRead(io.LimitReader(resp.Body, 1<<20), &p); err != nil || p.Detail == "" {
+	err := json.UnmarshalRead(io.LimitReader(resp.Body, 1<<20), &p)
+	if err != nil || p.Detail == "" {
 		p = wire.Problem{
 			Title:  http.StatusText(resp.StatusCode),
 			Detail: fmt.Sprintf("%s answered %s", resp.Request.URL.Redacted(), resp.Status),
 		}
-		if to := resp.Header.Get("Location"); to != "" {
+		to := resp.Header.Get("Location")
+		if to != "" {
 			p.Detail += " and points to " + to
 		}
 	}
@@ -142,12 +146,10 @@ func problem(resp *http.Response) *wire.Problem {
 	return &p
 }
 
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
+// sleep returns after d, or sooner if ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
-		return false
 	case <-time.After(d):
-		return true
 	}
 }

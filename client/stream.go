@@ -3,6 +3,7 @@ package client
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,8 +20,9 @@ func (c *Client) Stream(ctx context.Context, id string) iter.Seq2[wire.Job, erro
 	return func(yield func(wire.Job, error) bool) {
 		for {
 			more, err := c.streamOnce(ctx, id, yield)
-			if more && !sleep(ctx, retryPause) {
-				err = ctx.Err()
+			if more {
+				sleep(ctx, retryPause)
+				err = cmp.Or(ctx.Err(), err)
 			}
 			if err != nil {
 				yield(wire.Job{}, err)
@@ -43,7 +45,8 @@ func (c *Client) streamOnce(ctx context.Context, id string, yield func(wire.Job,
 			continue
 		}
 		var job wire.Job
-		if err := json.Unmarshal(data, &job, wire.Options); err != nil {
+		err := json.Unmarshal(data, &job, wire.Options)
+		if err != nil {
 			return false, fmt.Errorf("stream of job %s: %w", id, err)
 		}
 		if !yield(job, nil) || job.Status.Final() {

@@ -87,7 +87,7 @@ type watchedOutput struct {
 
 func (w watchedOutput) Read(p []byte) (int, error) {
 	n, err := w.content.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		*w.err = err
 	}
 	return n, err

@@ -121,15 +121,21 @@ func (l *loop) persist(ctx context.Context, try func() error) error {
 	for {
 		err := try()
 		if err == nil || refused(err) {
-			if l.away.CompareAndSwap(true, false) {
+			wasAway := l.away.CompareAndSwap(true, false)
+			if wasAway {
 				l.log.Info("the server answers again")
 			}
 			return err
 		}
-		if ctx.Err() == nil && l.away.CompareAndSwap(false, true) {
+		if ctx.Err() != nil {
+			return err
+		}
+		wasThere := l.away.CompareAndSwap(false, true)
+		if wasThere {
 			l.log.Warn("the server does not answer; trying again every second", "error", err)
 		}
-		if !sleep(ctx, retryPause) {
+		sleep(ctx, retryPause)
+		if ctx.Err() != nil {
 			return err
 		}
 	}

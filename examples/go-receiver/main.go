@@ -59,11 +59,12 @@ func (in *inbox) once(e event) error {
 		fmt.Println("duplicate", e.ID)
 		return nil
 	}
-	if err := handle(e); err != nil {
+	err := handle(e)
+	if err != nil {
 		return err
 	}
 	in.handled[e.ID] = true
-	_, err := fmt.Fprintln(in.file, e.ID)
+	_, err = fmt.Fprintln(in.file, e.ID)
 	return err
 }
 

@@ -47,7 +47,8 @@ func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 		return cfg, usageError{err}
 	}
 	cfg.Queues[config.DefaultQueue] = q
-	if err := cfg.Check(); err != nil {
+	err = cfg.Check()
+	if err != nil {
 		return cfg, usageError{err}
 	}
 	cfg.Secrets = append(cfg.SecretPaths(), given.secretPaths(c.Config)...)

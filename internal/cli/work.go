@@ -48,7 +48,7 @@ func (c *workCmd) Run(ctx context.Context, con console, given settings) error {
 	defer api.Close()
 	err = checkServer(ctx, api, queues)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // A signal is a clean stop.
+		return nil // A signal is a clean stop.
 	}
 	if err != nil {
 		return err

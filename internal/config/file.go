@@ -35,14 +35,17 @@ func ReadFile(path string) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("--config: %w", err)
 	}
-	if err := textfile.Misencoded(text); err != nil {
+	err = textfile.Misencoded(text)
+	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	file, err := parseFile(text, filepath.Dir(path))
-	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+	at, ok := errors.AsType[*toml.DecodeError](err)
+	if ok {
 		line, _ := at.Position()
 		return File{}, fmt.Errorf("%s, line %d: %s", path, line, textfile.TOMLCause(at, text))
-	} else if err != nil {
+	}
+	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return file, nil
@@ -50,7 +53,8 @@ func ReadFile(path string) (File, error) {
 
 func parseFile(text []byte, folder string) (File, error) {
 	var document map[string]any
-	if err := toml.Unmarshal(text, &document); err != nil {
+	err := toml.Unmarshal(text, &document)
+	if err != nil {
 		return File{}, err
 	}
 	file := File{Settings: map[string]Setting{}}
@@ -70,7 +74,8 @@ func parseFile(text []byte, folder string) (File, error) {
 
 func (f File) add(key string, value any) error {
 	name := strings.ReplaceAll(key, "_", "-")
-	if other, ok := f.Settings[name]; ok {
+	other, ok := f.Settings[name]
+	if ok {
 		return fmt.Errorf("%s and %s are one setting; keep one", other.Key, key)
 	}
 	items, list := value.([]any)
@@ -79,7 +84,8 @@ func (f File) add(key string, value any) error {
 	}
 	setting := Setting{Key: key, List: list}
 	for _, item := range items {
-		if _, table := item.(map[string]any); table {
+		_, table := item.(map[string]any)
+		if table {
 			return fmt.Errorf("unknown table [%s]; the only tables are [queues.NAME]", key)
 		}
 		setting.Values = append(setting.Values, fmt.Sprint(item))

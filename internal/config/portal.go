@@ -21,14 +21,17 @@ var (
 )
 
 func (p *Portal) validate() error {
-	if p.Name = strings.TrimSpace(p.Name); p.Name == "" {
+	p.Name = strings.TrimSpace(p.Name)
+	if p.Name == "" {
 		return errors.New("--portal-name: it is empty")
 	}
-	if p.Color = "#" + strings.TrimPrefix(strings.TrimSpace(p.Color), "#"); !hexColor.MatchString(p.Color) {
+	p.Color = "#" + strings.TrimPrefix(strings.TrimSpace(p.Color), "#")
+	if !hexColor.MatchString(p.Color) {
 		return fmt.Errorf("--portal-color: %q is not a colour such as #0f766e", p.Color)
 	}
 	for i, given := range p.FrameOrigin {
-		if p.FrameOrigin[i] = strings.TrimSuffix(strings.TrimSpace(given), "/"); !origin.MatchString(p.FrameOrigin[i]) {
+		p.FrameOrigin[i] = strings.TrimSuffix(strings.TrimSpace(given), "/")
+		if !origin.MatchString(p.FrameOrigin[i]) {
 			return fmt.Errorf("--portal-frame-origin: %q is not an origin such as https://app.example.com", given)
 		}
 	}

@@ -22,7 +22,8 @@ const (
 // Default returns the settings of a server that is given none.
 func Default() Server {
 	var s Server
-	if err := kong.ApplyDefaults(&s, kong.Vars(Vars())); err != nil {
+	err := kong.ApplyDefaults(&s, kong.Vars(Vars()))
+	if err != nil {
 		panic("config: a struct tag is wrong: " + err.Error())
 	}
 	return s
@@ -72,7 +73,8 @@ func (s *Server) Networks() ([]netip.Prefix, error) {
 			continue
 		}
 		network, err := netip.ParsePrefix(text)
-		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+		addr, addrErr := netip.ParseAddr(text)
+		if addrErr == nil {
 			network, err = addr.Prefix(addr.BitLen())
 		}
 		if err != nil {
@@ -84,7 +86,8 @@ func (s *Server) Networks() ([]netip.Prefix, error) {
 }
 
 func (s *Server) validateListener() error {
-	if _, _, err := net.SplitHostPort(s.Listen); err != nil || strings.Contains(s.Listen, "/") {
+	_, _, err := net.SplitHostPort(s.Listen)
+	if err != nil || strings.Contains(s.Listen, "/") {
 		return fmt.Errorf("--listen: %q is not an address such as 127.0.0.1:8470 or :8470", s.Listen)
 	}
 	if (s.TLSCert == "") != (s.TLSKey == "") {

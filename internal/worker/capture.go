@@ -47,7 +47,8 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		if _, err := s.file.Write(s.memory); err != nil {
+		_, err := s.file.Write(s.memory)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -115,8 +115,10 @@ func (f *files) copyTo(input staged) func(io.Reader) error {
 // openStdin makes standard input a real file and not a pipe: some programs
 // seek in it, and a broken download must not look like its end.
 func (f *files) openStdin(file io.Reader) (err error) {
-	if local, ok := file.(*os.File); ok {
-		if f.stdin, err = duplicate(local); err == nil {
+	local, ok := file.(*os.File)
+	if ok {
+		f.stdin, err = duplicate(local)
+		if err == nil {
 			return nil
 		}
 	}
@@ -125,7 +127,8 @@ func (f *files) openStdin(file io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(f.stdin, file); err == nil {
+	_, err = io.Copy(f.stdin, file)
+	if err == nil {
 		_, err = f.stdin.Seek(0, io.SeekStart)
 	}
 	return err

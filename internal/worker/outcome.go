@@ -68,7 +68,8 @@ func (r *run) result() ([]byte, error) {
 	if err != nil || len(text) == 0 {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, new(jsontext.Value), wire.Options); err != nil {
+	err = json.Unmarshal(text, new(jsontext.Value), wire.Options)
+	if err != nil {
 		r.note("{result} must hold one JSON value: %v", err)
 		return nil, &client.Failure{Message: "the worker's result is not valid JSON"}
 	}

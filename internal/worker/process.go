@@ -31,7 +31,8 @@ func execute(ctx context.Context, cmd *exec.Cmd, launch launcher, stdout, stderr
 	// The pipes of os/exec would make Wait last as long as any background child that holds them.
 	var pipes pipes
 	defer pipes.close()
-	if err := pipes.connect(cmd, stdout, stderr); err != nil {
+	err := pipes.connect(cmd, stdout, stderr)
+	if err != nil {
 		return nil, err
 	}
 	var group *group
@@ -42,7 +43,8 @@ func execute(ctx context.Context, cmd *exec.Cmd, launch launcher, stdout, stderr
 	pipes.closeWriters()
 	if errors.Is(err, fs.ErrNotExist) && exists(cmd.Path) {
 		return nil, fmt.Errorf("%w: check its #! line, and that it has no Windows line ends", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer release()
@@ -50,7 +52,8 @@ func execute(ctx context.Context, cmd *exec.Cmd, launch launcher, stdout, stderr
 	exited := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		group.terminate()
-		if !await(exited, termGrace) {
+		inTime := await(exited, termGrace)
+		if !inTime {
 			_ = cmd.Process.Kill()
 		}
 	})
@@ -63,12 +66,15 @@ func execute(ctx context.Context, cmd *exec.Cmd, launch launcher, stdout, stderr
 	pipes.wait(abandonAfter)
 	copyErr := pipes.close()
 
-	switch {
-	case cmd.ProcessState == nil:
+	if cmd.ProcessState == nil {
 		return nil, waitErr
+	}
 	// A service manager may signal the worker and its commands together. That
 	// is a clean stop, whichever of the two hears of it first.
-	case interrupted, askedToStop(cmd.ProcessState) && await(ctx.Done(), linger):
+	if !interrupted && askedToStop(cmd.ProcessState) {
+		interrupted = await(ctx.Done(), linger)
+	}
+	if interrupted {
 		return nil, ctx.Err()
 	}
 	return cmd.ProcessState, copyErr
@@ -97,7 +103,8 @@ type pipe struct {
 var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (ps *pipes) connect(cmd *exec.Cmd, stdout, stderr io.Writer) (err error) {
-	if cmd.Stderr, err = ps.open(stderr); err != nil {
+	cmd.Stderr, err = ps.open(stderr)
+	if err != nil {
 		return err
 	}
 	cmd.Stdout = cmd.Stderr

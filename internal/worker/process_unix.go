@@ -19,7 +19,8 @@ type group struct {
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
+	err := cmd.Start()
+	if err != nil {
 		return nil, err
 	}
 	return &group{id: cmd.Process.Pid, untether: tether(cmd.Process.Pid)}, nil
@@ -37,7 +38,8 @@ func (g *group) kill() {
 // askedToStop reports that a process ended on SIGTERM or SIGINT, or that a shell says so of its child.
 func askedToStop(state *os.ProcessState) bool {
 	signal := syscall.Signal(state.ExitCode() - 128)
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	status, ok := state.Sys().(syscall.WaitStatus)
+	if ok && status.Signaled() {
 		signal = status.Signal()
 	}
 	return signal == syscall.SIGTERM || signal == syscall.SIGINT

@@ -24,7 +24,11 @@ func (r *runner) handle(ctx context.Context, t *client.Task) (wire.Success, erro
 		// To report it would use up the runs of every queued job in a moment.
 		r.log.Warn("a job waits, within its time limit, for what this machine lacks", "job", t.Job.ID, "error", err)
 	}
-	for shortage(err) && !await(ctx.Done(), shortagePause) {
+	for shortage(err) {
+		ended := await(ctx.Done(), shortagePause)
+		if ended {
+			break
+		}
 		run, success, err = r.try(ctx, t)
 	}
 	if err == nil {

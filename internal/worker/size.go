@@ -38,7 +38,11 @@ func (r *run) checkCount(outputs int) error {
 // watchSizes calls abort if what the command writes outgrows a limit before ctx ends.
 func (r *run) watchSizes(ctx context.Context, abort context.CancelCauseFunc) {
 	pause := sizeCheck
-	for !await(ctx.Done(), pause) {
+	for {
+		ended := await(ctx.Done(), pause)
+		if ended {
+			return
+		}
 		began := time.Now()
 		err := r.checkWritten()
 		if err != nil {
@@ -117,7 +121,8 @@ type cappedOutput struct {
 
 func (o *cappedOutput) Write(p []byte) (n int, err error) {
 	o.size += int64(len(p))
-	if err = o.checkSize(cmdline.Output, o.size); err == nil {
+	err = o.checkSize(cmdline.Output, o.size)
+	if err == nil {
 		n, err = o.stdout.Write(p)
 	}
 	if err != nil {

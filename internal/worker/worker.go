@@ -58,7 +58,7 @@ func CheckQueues(queues map[string]config.Queue) error {
 // Run works the queue, with its service or its command, until ctx ends. It returns nil after a clean stop.
 func Run(ctx context.Context, q client.Queue, o Options) error {
 	o.Log = cmp.Or(o.Log, slog.Default())
-	if o.Queue.URL == "" {
+	if o.URL == "" {
 		return runCommand(ctx, q, o)
 	}
 	service, err := httpworker.New(o.Queue, o.CAFile, o.Log.With("queue", o.Name))

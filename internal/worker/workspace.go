@@ -41,7 +41,8 @@ func newWorkspace() (*workspace, error) {
 		return nil, err
 	}
 	w := &workspace{root: root, bin: filepath.Join(root, "bin"), lock: flock.New(filepath.Join(root, lockName))}
-	if err := w.furnish(); err != nil {
+	err = w.furnish()
+	if err != nil {
 		w.close()
 		return nil, err
 	}
@@ -50,13 +51,16 @@ func newWorkspace() (*workspace, error) {
 
 // furnish takes the lock and then writes the file that marks the folder as complete.
 func (w *workspace) furnish() error {
-	if err := os.MkdirAll(w.bin, 0o700); err != nil {
+	err := os.MkdirAll(w.bin, 0o700)
+	if err != nil {
 		return err
 	}
-	if err := w.lock.Lock(); err != nil {
+	err = w.lock.Lock()
+	if err != nil {
 		return err
 	}
-	if err := offerProgram(w.bin); err != nil {
+	err = offerProgram(w.bin)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(w.noInput(), []byte("{}\n"), 0o400)
@@ -114,7 +118,8 @@ func sweep(temp string) {
 
 // removeAll also removes the read-only folders that unpacking an archive can leave.
 func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
+	err := os.RemoveAll(dir)
+	if err == nil {
 		return
 	}
 	unlockFolders(dir)
