@@ -16,12 +16,22 @@ var ownWorker = client.WorkerName() + " (server)"
 // localQueue gives the server's own workers the job service as remote ones see it over HTTP.
 type localQueue struct{ jobs *job.Service }
 
+var _ client.FilesQueue = localQueue{}
+
 func (q localQueue) Claim(ctx context.Context, queue string, limit int, wait time.Duration) ([]wire.Claim, error) {
-	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker, Worker: ownWorker}, queue, wire.ClaimRequest{Max: limit}, wait)
+	return q.ClaimWith(ctx, queue, wire.ClaimRequest{Max: limit}, wait)
+}
+
+func (q localQueue) ClaimWith(ctx context.Context, queue string, request wire.ClaimRequest, wait time.Duration) ([]wire.Claim, error) {
+	return q.jobs.Claim(ctx, account.Caller{Role: wire.RoleWorker, Worker: ownWorker}, queue, request, wait)
 }
 
 func (q localQueue) Input(ctx context.Context, lease string) (io.ReadCloser, error) {
-	file, err := q.jobs.Input(ctx, lease, 0)
+	return q.InputAt(ctx, lease, 0)
+}
+
+func (q localQueue) InputAt(ctx context.Context, lease string, index int) (io.ReadCloser, error) {
+	file, err := q.jobs.Input(ctx, lease, index)
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +40,17 @@ func (q localQueue) Input(ctx context.Context, lease string) (io.ReadCloser, err
 
 func (q localQueue) PutOutput(ctx context.Context, lease, name string, r io.Reader) error {
 	return q.jobs.PutOutput(ctx, lease, name, r)
+}
+
+func (q localQueue) PutOutputs(ctx context.Context, lease string, outputs []client.Output) error {
+	return q.jobs.PutOutputs(ctx, lease, func(yield func(job.Part, error) bool) {
+		for _, output := range outputs {
+			more := yield(job.Part{Name: output.Name, Content: output.Content}, nil)
+			if !more {
+				return
+			}
+		}
+	})
 }
 
 func (q localQueue) Progress(_ context.Context, lease string, p wire.Progress) (wire.LeaseTerms, error) {
