@@ -209,11 +209,16 @@ func TestAServiceThatIsStartingOrRestartingCostsNoRun(t *testing.T) {
 	// It closes each connection at once, as Docker's port does until the container listens.
 	port := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := port.Addr().String()
+	probed := make(chan struct{})
+	go func() {
+		defer close(probed)
+		for range 3 {
+			_ = must(port.Accept()).Close()
+		}
+	}()
 	f := start(t, config.Queue{URL: "http://" + address, Runs: 1}, nil)
 	id := f.submit("")
-	for range 2 {
-		_ = must(port.Accept()).Close()
-	}
+	<-probed
 	serve := func(l net.Listener) *httptest.Server {
 		service := &httptest.Server{Listener: l, Config: &http.Server{Handler: answer(200, "done")}}
 		service.Start()

@@ -17,8 +17,8 @@ import (
 
 const (
 	probePause = 250 * time.Millisecond
-	// probeHold is how long a connection must stay open. Docker's port accepts one and closes it while nothing listens behind.
-	probeHold = 50 * time.Millisecond
+	// probeStay is how long a connection must stay open. Docker's port accepts one and closes it while nothing listens behind.
+	probeStay = 250 * time.Millisecond
 )
 
 // readiness keeps a worker from claiming while its service takes no connections. The jobs
@@ -65,7 +65,7 @@ func (r *readiness) probe(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	err = conn.SetReadDeadline(time.Now().Add(probeHold))
+	err = conn.SetReadDeadline(time.Now().Add(probeStay))
 	if err != nil {
 		return err
 	}
