@@ -79,7 +79,7 @@ func (s *Service) Input(ctx context.Context, token string, index int) (*Download
 	if err != nil {
 		return nil, err
 	}
-	files := filesOfStep(j)
+	files := s.filesOfStep(j, j.StepQueue)
 	if len(files) == 0 {
 		return nil, problem.New(http.StatusNotFound, "", "the job has no file")
 	}

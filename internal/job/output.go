@@ -147,10 +147,7 @@ func (s *Service) setOutputs(tx *store.Tx, j *store.Job, out *output) (err error
 	}
 	files := out.files
 	if out.single {
-		input := j.FileName
-		if j.StepFiles != "" {
-			input = filesOfStep(j)[0].Name
-		}
+		input := cmp.Or(firstName(j.StepFiles.List()), j.FileName)
 		name, err := outputName(input, files[0].Name)
 		if err != nil {
 			return err

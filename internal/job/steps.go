@@ -11,7 +11,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/job/options"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
 )
 
@@ -73,15 +72,29 @@ func (s *Service) workerView(j *store.Job, v wire.Job) wire.Job {
 	if j.StepInput != nil {
 		v.Input = j.StepInput
 	}
-	if j.StepFiles != "" {
-		v.Files = viewFiles(j.StepFiles)
-		v.FileName = v.Files[0].Name
+	if j.InPipeline() {
+		files := s.filesOfStep(j, j.StepQueue)
+		v.Files = viewFiles(files)
+		v.FileName = firstName(files)
 	}
 	return v
 }
 
-// filesOfStep returns those that the job's worker reads.
-func filesOfStep(j *store.Job) []store.JobFile { return cmp.Or(j.StepFiles, j.Inputs).List() }
+// filesOfStep returns those that the worker of a job's step reads. A step that takes none is passed by.
+func (s *Service) filesOfStep(j *store.Job, step string) []store.JobFile {
+	most := s.Config.Queue(step).MaxFiles
+	if j.InPipeline() && most != nil && *most == 0 {
+		return nil
+	}
+	return cmp.Or(j.StepFiles, j.Inputs).List()
+}
+
+func firstName(files []store.JobFile) string {
+	if len(files) == 0 {
+		return ""
+	}
+	return files[0].Name
+}
 
 // handOver is what a step passes to the next, besides its outputs. It is made before the write, since a schema may take long.
 type handOver struct {
@@ -108,9 +121,9 @@ func (s *Service) nextStep(tx *store.Tx, j *store.Job, h *handOver) (wire.Job, e
 		j.StepFiles = j.Outputs
 		j.Outputs = ""
 	}
-	files := filesOfStep(j)
+	files := s.filesOfStep(j, name)
 	refusal := cmp.Or(h.refusal, s.checkCount(tx, name, "", len(files)), s.checkTypes(name, "", files))
-	if problem.As(refusal) != nil {
+	if refusal != nil {
 		return s.finish(tx, j, wire.JobFailed, wire.CodeWorkerFailed, fmt.Sprintf("the step %q cannot take what %q gave: %v", name, j.StepQueue, refusal))
 	}
 	j.StepQueue = name
@@ -119,5 +132,5 @@ func (s *Service) nextStep(tx *store.Tx, j *store.Job, h *handOver) (wire.Job, e
 	j.Ticket = 0
 	j.Runs = 0
 	s.requeue(tx, j)
-	return s.view(j), refusal
+	return s.view(j), nil
 }

@@ -14,7 +14,7 @@ import (
 func (s *Service) view(j *store.Job) wire.Job {
 	v := wire.Job{
 		ID: j.String(), Account: j.Account, Queue: j.Queue, Status: j.Status, Sequence: j.Sequence, Iteration: j.Iteration,
-		Stage: j.Stage, FileName: j.FileName, Files: viewFiles(j.Inputs), Priority: j.Priority,
+		Stage: j.Stage, FileName: j.FileName, Files: viewFiles(j.Inputs.List()), Priority: j.Priority,
 		Input: wire.NotNull(j.Input), Metadata: wire.NotNull(j.Metadata), Result: wire.NotNull(j.Result),
 		CreatedAt: j.Submitted.Wire(), RunAt: j.RunAt.Wire(), StartedAt: j.Started.Wire(), FinishedAt: j.Finished.Wire(), ExpiresAt: j.Expires.Wire(),
 	}
@@ -30,7 +30,7 @@ func (s *Service) view(j *store.Job) wire.Job {
 	if hasOutput(j) {
 		base := s.Config.PublicURL + "/v1/jobs/" + v.ID
 		v.OutputURL = base + "/output"
-		v.Outputs = viewFiles(j.Outputs)
+		v.Outputs = viewFiles(j.Outputs.List())
 		for i := range v.Outputs {
 			v.Outputs[i].URL = base + "/outputs/" + strconv.Itoa(i)
 		}
@@ -40,8 +40,8 @@ func (s *Service) view(j *store.Job) wire.Job {
 
 func hasOutput(j *store.Job) bool { return j.Status == wire.JobSucceeded && j.Outputs != "" }
 
-func viewFiles(list store.JobFiles) (files []wire.File) {
-	for _, f := range list.List() {
+func viewFiles(list []store.JobFile) (files []wire.File) {
+	for _, f := range list {
 		files = append(files, wire.File{Name: f.Name, Size: max(f.Size, 0), ContentType: mediatype.Of(f.Name, f.Type)})
 	}
 	return files

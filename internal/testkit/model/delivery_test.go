@@ -77,7 +77,6 @@ func (w *world) drain() {
 			if w.catchUp() {
 				w.await(func() string { return w.jobsDiffer(node) })
 			}
-			w.comparisons++
 			return fmt.Sprintf("%d deliveries do not end, such as %+v", len(left), left[len(left)-1])
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,10 +24,31 @@ type job struct {
 	// events are the names of its events, in order.
 	events []string
 	runs   int
-	// turn is when it joined the queue, in comparisons. Two accounts' held jobs may be let in in either order.
-	turn     int
+	// steps are the queues that it has yet to pass, the present one first.
+	steps    []*queue
+	pipeline bool
+	priority int
+	ticket   int
+	// runAt is set while it is delayed.
+	runAt    time.Time
 	admitted time.Time
 	lease    *lease
+	// units are those reported, or negative.
+	units int64
+
+	inputs, stepFiles, outputs []*file
+	hadFiles                   bool
+	stepInput                  string
+}
+
+func (j *job) queue() *queue { return j.steps[0] }
+
+// setStage takes the one that a worker reports.
+func (j *job) setStage(reported string) {
+	j.stage = reported
+	if j.pipeline {
+		j.stage = strings.TrimSuffix(j.queue().name+"/"+reported, "/")
+	}
 }
 
 type lease struct {
@@ -44,39 +66,71 @@ func (w *world) announce(j *job, status wire.JobStatus, code string) {
 	if status != wire.JobRunning {
 		j.lease = nil
 	}
+	if status.Final() {
+		j.runAt = time.Time{}
+		j.stepFiles = nil
+	}
+	if status != wire.JobSucceeded && status != wire.JobRunning {
+		j.outputs = nil
+	}
+	if status == wire.JobCanceled || status == wire.JobQuotaExceeded {
+		j.inputs = nil
+	}
 	name := fmt.Sprint(j.id, " ", len(j.events)+1)
 	j.events = append(j.events, name)
 	j.of.expect(name, &event{kind: "job." + string(status), job: j}, j.callback)
 }
 
-// usage returns the units of the present period that are used and reserved.
-func (w *world) usage(a *account) (used, reserved int64) {
+// usage returns the jobs of the present period that are used and reserved, and the units used.
+func (w *world) usage(a *account) (used, reserved, units int64) {
 	layout := map[wire.Period]string{wire.Day: time.DateOnly, wire.Month: "2006-01"}[a.quota.Period]
 	for _, j := range a.admitted {
 		switch {
 		case j.admitted.Format(layout) != w.clock.Now().Format(layout):
 		case j.in(wire.JobSucceeded):
 			used++
+			units += j.units
 		case j.reserves():
 			reserved++
 		}
 	}
-	return used, reserved
+	return used, reserved, units
 }
 
 func (w *world) admit(j *job) {
 	if q := j.of.quota; q != nil {
-		switch used, reserved := w.usage(j.of); {
-		case used >= q.Jobs:
+		used, reserved, units := w.usage(j.of)
+		left := q.Jobs - used
+		if q.Units != nil {
+			left = *q.Units - units
+		}
+		switch {
+		case left <= 0:
 			w.announce(j, wire.JobQuotaExceeded, wire.CodeQuotaExceeded)
 			return
-		case used+reserved >= q.Jobs:
+		case left <= reserved:
 			j.status = wire.JobQuotaPending
 			return
 		}
 	}
-	j.turn, j.admitted, j.of.admitted = w.comparisons, w.clock.Now(), append(j.of.admitted, j)
+	j.admitted = w.clock.Now()
+	j.of.admitted = append(j.of.admitted, j)
+	w.takeTicket(j)
+	w.delayUntil(j, j.runAt)
 	w.announce(j, wire.JobQueued, "")
+}
+
+func (w *world) takeTicket(j *job) {
+	w.tickets++
+	j.ticket = w.tickets
+}
+
+func (w *world) delayUntil(j *job, at time.Time) {
+	j.runAt = time.Time{}
+	if at.After(w.clock.Now()) {
+		j.runAt = at
+		w.counts["jobs delayed"]++
+	}
 }
 
 func (w *world) endRun(j *job, code string, retry bool) {
@@ -84,7 +138,10 @@ func (w *world) endRun(j *job, code string, retry bool) {
 		w.announce(j, wire.JobFailed, code)
 		return
 	}
-	j.status, j.stage, j.lease = wire.JobQueued, "", nil
+	j.status = wire.JobQueued
+	j.lease = nil
+	j.outputs = nil
+	j.setStage("")
 }
 
 // catchUp does what the server does in the background, and reports whether there was any.
@@ -101,6 +158,10 @@ func (w *world) catchUp() (moved bool) {
 		}
 	}
 	for _, j := range w.jobs {
+		if j.in(wire.JobQueued) && !j.runAt.IsZero() && !j.runAt.After(w.clock.Now()) {
+			moved = true
+			j.runAt = time.Time{}
+		}
 		if j.in(wire.JobQuotaPending) {
 			if w.admit(j); !j.in(wire.JobQuotaPending) {
 				moved = true
@@ -108,15 +169,15 @@ func (w *world) catchUp() (moved bool) {
 			}
 		}
 	}
+	w.updateTurns()
 	return moved
 }
 
 // compareJobs allows no delay unless background work is due: what was acknowledged shows on every node at once.
 func (w *world) compareJobs() {
 	w.t.Helper()
-	w.comparisons++
+	w.updateTurns()
 	moved, node := w.catchUp(), w.admin()
-	w.comparisons++
 	if moved {
 		w.await(func() string { return w.jobsDiffer(node) })
 	} else if problem := w.jobsDiffer(node); problem != "" {
@@ -129,78 +190,109 @@ func (w *world) jobsDiffer(node servertest.Caller) (problem string) {
 	if slices.Reverse(listed); len(listed) != len(w.jobs) {
 		return differs("jobs", len(listed), len(w.jobs))
 	}
-	queued := where(w.jobs, func(j *job) bool { return j.in(wire.JobQueued) })
+	shown := map[string]wire.Job{}
 	for i, j := range w.jobs {
 		got := listed[i]
+		shown[got.ID] = got
+		var outputs []*file
+		if j.in(wire.JobSucceeded) {
+			outputs = j.outputs
+			problem = cmp.Or(problem, differs("a job's units", *cmp.Or(got.Units, new(int64(-1))), j.units))
+		}
 		problem = cmp.Or(problem, differs("a job",
-			[]any{got.ID, got.Status, got.Sequence, got.Stage, cmp.Or(got.Error, &wire.JobError{}).Code},
-			[]any{j.id, j.status, len(j.events), j.stage, j.code}))
-		if problem == "" && j.in(wire.JobQueued) {
-			ahead := len(where(queued, func(o *job) bool { return o.turn < j.turn }))
-			abreast := len(where(queued, func(o *job) bool { return o.turn == j.turn }))
-			at := int(*got.QueuePosition)
-			problem = differs("the place of "+j.id, []any{at, *got.QueueTotal}, []any{min(max(at, ahead+1), ahead+abreast), len(queued)})
+			[]any{got.ID, got.Status, got.Sequence, got.Stage, cmp.Or(got.Error, &wire.JobError{}).Code, got.RunAt, namesShown(got.Files), namesShown(got.Outputs)},
+			[]any{j.id, j.status, len(j.events), j.stage, j.code, wire.At(j.runAt), namesOf(j.inputs), namesOf(outputs)}))
+	}
+	for _, q := range w.queues {
+		if problem == "" {
+			problem = w.placesDiffer(q, shown)
 		}
 	}
 	for _, a := range where(w.accounts, func(a *account) bool { return a.quota != nil }) {
 		got := servertest.Decode[wire.Account](node.Do("GET /v1/accounts/"+a.id, "")).Quota
-		used, reserved := w.usage(a)
-		problem = cmp.Or(problem, differs(a.id+"'s used and reserved", []int64{got.Used, got.Reserved}, []int64{used, reserved}))
+		used, reserved, units := w.usage(a)
+		problem = cmp.Or(problem, differs(a.id+"'s used and reserved", []int64{got.Used, got.Reserved, *cmp.Or(got.UsedUnits, &units)}, []int64{used, reserved, units}))
 	}
-	return problem
+	return cmp.Or(problem, w.blobsDiffer())
 }
 
-func (w *world) submit() {
-	j := &job{of: pick(w, w.accounts...), callback: pick(w, true, false)}
-	body, key := `{}`, fmt.Sprint("job ", w.step.Load())
-	if j.callback {
-		body = fmt.Sprintf(`{"webhook_url":%q}`, w.receiver.url(j.of.callbackPath(), 0))
+func (w *world) newJob(a *account, pipeline bool) *job {
+	j := &job{of: a, steps: w.queues[:1], pipeline: pipeline, units: -1}
+	if pipeline {
+		j.steps = []*queue{w.queues[1], w.queues[0]}
 	}
+	j.setStage("")
+	return j
+}
+
+// accept sends a request for a job, perhaps twice under one key.
+func (w *world) accept(j *job, route, body string, headers ...string) {
+	headers = append(headers, "Idempotency-Key", fmt.Sprint("job ", w.step.Load()))
 	for range pick(w, 1, 1, 2) {
-		got := servertest.Decode[wire.Job](w.as(j.of.key).Do("POST /v1/jobs", body, "Idempotency-Key", key))
+		got := servertest.Decode[wire.Job](w.as(j.of.key).Do(route, body, headers...))
 		j.id = cmp.Or(j.id, got.ID)
 		w.equal("the job of a repeated submit", got.ID, j.id)
 	}
+	j.hadFiles = len(j.inputs) > 0
 	w.jobs = append(w.jobs, j)
 	w.admit(j)
 	w.counts["jobs"]++
 }
 
-// heads returns the jobs that a claim may take next.
-func (w *world) heads() (heads []*job) {
-	for _, a := range w.accounts {
-		running := where(a.admitted, func(j *job) bool { return j.lease != nil })
-		next := slices.IndexFunc(a.admitted, func(j *job) bool { return !j.deleted && j.in(wire.JobQueued) })
-		if next >= 0 && (a.maxRunning == 0 || len(running) < a.maxRunning) {
-			heads = append(heads, a.admitted[next])
-		}
+func (w *world) submit() {
+	j := w.newJob(pick(w, w.accounts...), pick(w, true, false, false))
+	j.callback = pick(w, true, false)
+	j.priority = pick(w, 0, 0, 0, 0, 1, 7, -1, -2)
+	var parts []servertest.Part
+	source := pickRecent(w, where(w.jobs, func(o *job) bool { return o.of == j.of && o.in(wire.JobSucceeded) && len(o.outputs) > 0 }))
+	if source != nil && pick(w, true, false) {
+		j.inputs = source.outputs
+		parts = append(parts, servertest.Field("from_job", source.id))
+		w.counts["jobs from others"]++
+	} else {
+		j.inputs, parts = w.drawFiles(pick(w, 0, 0, 1, 2))
 	}
-	return where(heads, func(j *job) bool { return !slices.ContainsFunc(heads, func(o *job) bool { return o.turn < j.turn }) })
+	parts = append(parts, servertest.Field("priority", fmt.Sprint(j.priority)), servertest.Field("queue", "default"))
+	if j.pipeline {
+		parts[len(parts)-1].Content = "both"
+	}
+	if j.callback {
+		parts = append(parts, servertest.Field("webhook_url", w.receiver.url(j.of.callbackPath(), 0)))
+	}
+	if pick(w, true, false, false, false, false) {
+		j.runAt = wire.At(w.clock.Now().Add(w.drawSpan())).Time
+		parts = append(parts, servertest.Field("run_at", wire.At(j.runAt).String()))
+	}
+	body, contentType := servertest.Form(parts...)
+	w.accept(j, "POST /v1/jobs", body, "Content-Type", contentType)
 }
 
-func (w *world) claim() {
-	most := pick(w, 1, 1, 3)
-	claims := servertest.Decode[wire.List[wire.Claim]](w.admin().Do("POST /v1/queues/default/claim", fmt.Sprintf(`{"max":%d}`, most))).Data
-	for _, c := range claims {
-		heads := where(w.heads(), func(j *job) bool { return j.id == c.Job.ID })
-		w.equal("jobs at the head of the queue that are "+c.Job.ID, len(heads), 1)
-		j := heads[0]
-		j.lease = &lease{token: c.Lease, job: j, began: w.clock.Now(), expires: w.clock.Now().Add(leaseTime)}
-		j.runs++
-		w.leases = append(w.leases, j.lease)
-		w.announce(j, wire.JobRunning, "")
+func (w *world) rerun() {
+	earlier := pickRecent(w, w.jobs)
+	if earlier == nil {
+		return
 	}
-	w.equal("jobs claimed", len(claims), min(len(claims)+len(w.heads()), most))
+	route := "POST /v1/jobs/" + earlier.id + "/rerun"
+	if !earlier.status.Final() || earlier.hadFiles && len(earlier.inputs) == 0 {
+		w.as(earlier.of.key).Do(route, "").Want(http.StatusConflict)
+		return
+	}
+	j := w.newJob(earlier.of, earlier.pipeline)
+	j.callback = earlier.callback
+	j.priority = earlier.priority
+	j.inputs = earlier.inputs
+	w.accept(j, route, "")
+	w.counts["reruns"]++
 }
 
 // underLease uses a lease, which may be a lost one, and returns its job if the write must have been accepted.
-func (w *world) underLease(route, body string) *job {
+func (w *world) underLease(route, body string, headers ...string) *job {
 	w.t.Helper()
 	l := pickRecent(w, w.leases)
 	if l == nil {
 		return nil
 	}
-	answer := w.as(l.token).Do(route, body)
+	answer := w.as(l.token).Do(route, body, headers...)
 	if l.job.lease != l {
 		answer.Want(http.StatusConflict)
 		w.counts["writes fenced"]++
@@ -222,22 +314,63 @@ func (w *world) progress() {
 	if j == nil {
 		return
 	}
-	j.stage, j.lease.expires = stage, w.clock.Now().Add(leaseTime)
+	j.setStage(stage)
+	j.lease.expires = w.clock.Now().Add(leaseTime)
 	if again {
 		w.announce(j, wire.JobRunning, "")
 	}
 }
 
 func (w *world) succeed() {
-	if j := w.underLease("POST /v1/lease/succeed", `{}`); j != nil {
-		w.announce(j, wire.JobSucceeded, "")
+	if pick(w, true, false) {
+		w.putOutputs()
 	}
+	units := pick[int64](w, -1, 0, 3)
+	body := `{"result":` + result + `}`
+	if units >= 0 {
+		body = fmt.Sprintf(`{"result":%s,"units":%d}`, result, units)
+	}
+	if j := w.underLease("POST /v1/lease/succeed", body); j != nil {
+		w.endStep(j, units)
+	}
+}
+
+// result is that of every run that succeeds.
+const result = `{"pages":2}`
+
+func (w *world) endStep(j *job, units int64) {
+	if units >= 0 {
+		j.units = max(j.units, 0) + units
+	}
+	if len(j.steps) == 1 {
+		if j.units < 0 {
+			j.units = 1
+		}
+		w.announce(j, wire.JobSucceeded, "")
+		return
+	}
+	if len(j.outputs) > 0 {
+		j.stepFiles = j.outputs
+	}
+	j.steps = j.steps[1:]
+	j.stepInput = result
+	j.runs = 0
+	w.takeTicket(j)
+	w.endRun(j, "", true)
+	w.counts["steps passed"]++
 }
 
 func (w *world) fail() {
 	retry := pick(w, true, true, false)
-	if j := w.underLease("POST /v1/lease/fail", fmt.Sprintf(`{"retry":%t}`, retry)); j != nil {
-		w.endRun(j, wire.CodeWorkerFailed, retry)
+	after := pick(w, "null", "null", "0", "90")
+	j := w.underLease("POST /v1/lease/fail", fmt.Sprintf(`{"retry":%t,"retry_after":%s}`, retry, after))
+	if j == nil {
+		return
+	}
+	w.endRun(j, wire.CodeWorkerFailed, retry)
+	if j.in(wire.JobQueued) {
+		delay := map[string]time.Duration{"null": backoff << (j.runs - 1), "90": 90 * time.Second}[after]
+		w.delayUntil(j, w.clock.Now().Add(delay))
 	}
 }
 
@@ -264,8 +397,22 @@ func (w *world) cancel() {
 	}
 }
 
+func (w *world) cancelAll() {
+	a := pick(w, w.accounts...)
+	status := pick(w, wire.JobQueued, wire.JobRunning)
+	dryRun := pick(w, true, false)
+	selected := where(w.jobs, func(j *job) bool { return j.of == a && j.pipeline && j.in(status) })
+	body := fmt.Sprintf(`{"queue":"both","status":%q,"dry_run":%t}`, status, dryRun)
+	w.equal("jobs canceled", servertest.Decode[wire.Canceled](w.as(a.key).Do("POST /v1/jobs/cancel", body)).Count, len(selected))
+	for _, j := range selected {
+		if !dryRun {
+			w.announce(j, wire.JobCanceled, wire.CodeCanceled)
+		}
+	}
+}
+
 func (w *world) succeedBesideCancel() {
-	j := pickRecent(w, where(w.jobs, func(j *job) bool { return j.lease != nil }))
+	j := pickRecent(w, where(w.jobs, func(j *job) bool { return j.lease != nil && len(j.steps) == 1 }))
 	if j == nil {
 		return
 	}
@@ -277,7 +424,7 @@ func (w *world) succeedBesideCancel() {
 	both.Wait()
 	w.equal("the answers to a success and a cancel", []int{min(succeeded, canceled), max(succeeded, canceled)}, []int{http.StatusOK, http.StatusConflict})
 	if succeeded == http.StatusOK {
-		w.announce(j, wire.JobSucceeded, "")
+		w.endStep(j, -1)
 	} else {
 		w.announce(j, wire.JobCanceled, wire.CodeCanceled)
 	}
@@ -297,9 +444,13 @@ func (w *world) changeQuota() {
 	quota, maxRunning := "null", map[int]string{0: "null", 2: "2"}[a.maxRunning]
 	if period := pick(w, "", wire.Day, wire.Day, wire.Month, wire.Total); period != "" {
 		a.quota = &wire.Quota{Period: period}
-		used, _ := w.usage(a)
+		used, _, units := w.usage(a)
 		a.quota.Jobs = used + w.random.Int64N(5)
 		quota = fmt.Sprintf(`{"jobs":%d,"period":%q}`, a.quota.Jobs, period)
+		if pick(w, true, false, false) {
+			a.quota.Units = new(units + w.random.Int64N(8))
+			quota = fmt.Sprintf(`{"units":%d,"period":%q}`, *a.quota.Units, period)
+		}
 	}
 	w.admin().Do("PUT /v1/accounts/"+a.id, `{"quota":`+quota+`,"max_running":`+maxRunning+`}`).Want(http.StatusOK)
 }
@@ -307,7 +458,8 @@ func (w *world) changeQuota() {
 func (w *world) trespass() {
 	if j := pickRecent(w, w.jobs); j != nil {
 		other := where(w.accounts, func(a *account) bool { return a != j.of })[0]
-		route := pick(w, "GET /v1/jobs/%s", "DELETE /v1/jobs/%s", "POST /v1/jobs/%s/cancel")
+		route := pick(w, "GET /v1/jobs/%s", "DELETE /v1/jobs/%s", "POST /v1/jobs/%s/cancel", "POST /v1/jobs/%s/rerun", "GET /v1/jobs/%s/outputs/0")
 		w.as(other.key).Do(fmt.Sprintf(route, j.id), "").Want(http.StatusNotFound)
+		w.as(other.key).Do("POST /v1/jobs", `{"queue":"default","from_job":"`+j.id+`"}`).WantProblem(http.StatusUnprocessableEntity, "from_job", "no job")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 )
@@ -26,10 +27,15 @@ type action struct {
 
 var actions = []action{
 	{"submit", 14, (*world).submit},
-	{"claim", 10, (*world).claim},
+	{"claim", 14, (*world).claim},
 	{"progress", 5, (*world).progress},
-	{"succeed", 5, (*world).succeed},
+	{"succeed", 9, (*world).succeed},
 	{"fail", 4, (*world).fail},
+	{"put outputs", 2, (*world).putOutputs},
+	{"download", 1, (*world).download},
+	{"run again", 3, (*world).rerun},
+	{"cancel in bulk", 1, (*world).cancelAll},
+	{"change a weight", 2, (*world).changeWeight},
 	{"release", 1, (*world).release},
 	{"cancel", 2, (*world).cancel},
 	{"succeed beside a cancel", 2, (*world).succeedBesideCancel},
@@ -45,6 +51,17 @@ var actions = []action{
 	{"jump ahead", 8, (*world).jumpAhead},
 	{"jump back", 2, (*world).jumpBack},
 	{"restart a node", 2, (*world).restart},
+}
+
+// busyQueues are added for half of the seeds. With fewer jumps, lines grow long and leases last until their jobs end.
+var busyQueues = []action{
+	{"submit", 30, (*world).submit},
+	{"claim", 18, (*world).claim},
+	{"succeed", 20, (*world).succeed},
+	{"fail", 6, (*world).fail},
+	{"release", 2, (*world).release},
+	{"run again", 3, (*world).rerun},
+	{"change a weight", 3, (*world).changeWeight},
 }
 
 func TestTheServerDoesWhatTheModelDoes(t *testing.T) {
@@ -76,7 +93,11 @@ func play(t *testing.T, seed uint64, counts map[string]int) {
 		}
 	}()
 	var deck []action
-	for _, a := range actions {
+	chosen := actions
+	if seed%4 >= 2 {
+		chosen = slices.Concat(actions, busyQueues, busyQueues, busyQueues)
+	}
+	for _, a := range chosen {
 		for range a.weight {
 			deck = append(deck, a)
 		}
@@ -99,5 +120,6 @@ func play(t *testing.T, seed uint64, counts map[string]int) {
 	for _, a := range w.accounts {
 		w.compareEvents(a)
 	}
+	w.deleteAllJobs()
 	counts["seeds"]++
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -20,6 +21,7 @@ const (
 	leaseTime  = time.Hour
 	jobTimeout = 90 * time.Minute
 	maxRuns    = 3
+	backoff    = 5 * time.Minute
 	// maxFailures is the length of the schedule in contract.
 	maxFailures = 3
 	contract    = "extends = 'standard'\nretry.delays = ['20s', '10m']"
@@ -37,20 +39,22 @@ type world struct {
 	receiver *receiver
 
 	accounts []*account
+	// queues are default and first. The pipeline both runs first and then default.
+	queues   []*queue
 	jobs     []*job
 	leases   []*lease
 	receipts []*receipt
 	replays  map[replay]bool
 	// latest is the furthest that the clock has been.
-	latest time.Time
-	// comparisons counts up before and after each round of background work.
-	comparisons int
+	latest  time.Time
+	tickets int
 }
 
 type account struct {
 	id, key    string
 	quota      *wire.Quota
 	maxRunning int
+	weight     int64
 	endpoints  []*endpoint
 	// admitted has deleted jobs too, since they still count.
 	admitted []*job
@@ -84,17 +88,21 @@ func newWorld(t *testing.T, seed uint64, counts map[string]int) *world {
 	first := servertest.Start(t, onClock, func(s *servertest.Server) {
 		c := &s.Config
 		c.Contracts, c.Lease, c.JobTimeout, c.JobRuns, c.Retention, c.DisableAfter = contracts, leaseTime, jobTimeout, maxRuns, never, never
+		c.JobBackoff = backoff
+		several := config.Queue{MaxFiles: new(3)}
+		c.Queues = map[string]config.Queue{"default": several, "first": several, "both": {Steps: []string{"first", "default"}}}
 		c.Limits.MaxAccountRate = 1e6
 		if seed%2 == 0 {
 			c.Limits.MaxConnections, c.Limits.MaxDeliveryHeld = 2+int(seed%4), 8<<10
 		}
 	})
+	w.queues = []*queue{newQueue("default"), newQueue("first")}
 	w.nodes = []*servertest.Server{first}
 	for first.Config.Database != "" && len(w.nodes) <= int(seed%3) {
 		w.nodes = append(w.nodes, first.Join(onClock))
 	}
-	for _, id := range []string{"acme", "globex"} {
-		a := &account{id: id, key: w.admin().Account(id, `{"contract":"short"}`).Key, events: map[string]*event{}}
+	for _, id := range []string{"acme", "globex", "initech"} {
+		a := &account{id: id, weight: 1, key: w.admin().Account(id, `{"contract":"short"}`).Key, events: map[string]*event{}}
 		w.accounts = append(w.accounts, a)
 		w.addEndpoints(a)
 	}

@@ -16,6 +16,34 @@ func (s *Server) Exec(statement string) {
 	s.t.Helper()
 	s.Stop()
 	defer s.Resume()
+	db, statement := s.connect(statement)
+	defer db.Close()
+	if _, err := db.ExecContext(s.t.Context(), statement); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// Numbers is [Server.Exec] for a query that gives one row of n numbers.
+func (s *Server) Numbers(query string, n int) []int64 {
+	s.t.Helper()
+	s.Stop()
+	defer s.Resume()
+	db, query := s.connect(query)
+	defer db.Close()
+	numbers := make([]int64, n)
+	fields := make([]any, n)
+	for i := range numbers {
+		fields[i] = &numbers[i]
+	}
+	if err := db.QueryRowContext(s.t.Context(), query).Scan(fields...); err != nil {
+		s.t.Fatal(err)
+	}
+	return numbers
+}
+
+// connect returns the database, and a statement as it takes it.
+func (s *Server) connect(statement string) (*sql.DB, string) {
+	s.t.Helper()
 	driver := "pgx"
 	source := s.Config.Database
 	if source == "" {
@@ -27,10 +55,7 @@ func (s *Server) Exec(statement string) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	defer db.Close()
-	if _, err := db.ExecContext(s.t.Context(), statement); err != nil {
-		s.t.Fatal(err)
-	}
+	return db, statement
 }
 
 // Stores reports whether a text can be read from the database: from SQLite's files, or from any of PostgreSQL's rows.
