@@ -72,8 +72,10 @@ func (f Field[T]) Apply(dst *T) {
 // IsZero reports that the field is left out.
 func (f Field[T]) IsZero() bool { return !f.Given }
 
-// MarshalJSONTo encodes the value.
-func (f Field[T]) MarshalJSONTo(enc *jsontext.Encoder) error { return json.MarshalEncode(enc, f.Value) }
+// MarshalJSONTo encodes the value. A nil list is null, which may mean something else than an empty one.
+func (f Field[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return json.MarshalEncode(enc, f.Value, json.FormatNilSliceAsNull(true))
+}
 
 // UnmarshalJSONFrom decodes the value; null gives its zero value.
 func (f *Field[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
