@@ -69,11 +69,11 @@ func TestEveryPageIsAccessibleAndKeepsTextAsText(t *testing.T) {
 	b.click("Sign in")
 	b.see("Overview")
 	for _, route := range dashboard.Routes() {
-		if path, ok := strings.CutPrefix(s.fill(route), "GET "); ok && !strings.HasSuffix(path, "/output") {
+		if path, ok := strings.CutPrefix(s.fill(route), "GET "); ok && !strings.Contains(path, "/output") {
 			visit(path)
 		}
 	}
-	visit("/nowhere", "/replay?status=retrying&since=2027-01-01", "/jobs/"+s.running.ID, "/jobs/"+s.failed.ID)
+	visit("/nowhere", "/replay?status=retrying&since=2027-01-01", "/jobs/"+s.running.ID, "/jobs/"+s.failed.ID, "/jobs/"+s.queued.ID)
 
 	b.open(s.URL() + "/dashboard/keys")
 	b.click("Make a key")
@@ -85,7 +85,7 @@ func TestEveryPageIsAccessibleAndKeepsTextAsText(t *testing.T) {
 	b.open(s.URL() + "/dashboard/accounts/owner")
 	b.click("Open as this customer")
 	b.see("You see what " + markup)
-	visit("/deliveries?done=replayed&type=none", "/jobs", "/accounts/owner")
+	visit("/deliveries?done=replayed&type=none", "/jobs", "/cancel-jobs", "/queues", "/accounts/owner")
 }
 
 func TestAnyBrandColourStaysReadable(t *testing.T) {

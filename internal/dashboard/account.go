@@ -32,6 +32,9 @@ type accountPage struct {
 	Link *wire.PortalLink
 }
 
+// AllQueues tells no list of queues from an empty one, which a template cannot.
+func (p accountPage) AllQueues() bool { return p.Queues == nil }
+
 func (d *dashboard) account(r *request) error { return d.showAccount(r, nil) }
 
 func (d *dashboard) showAccount(r *request, link *wire.PortalLink) error {

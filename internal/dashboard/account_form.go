@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/contract"
@@ -58,12 +59,10 @@ func (d *dashboard) putAccount(r *request, id, presentContract string) error {
 	f := &r.form
 	c := wire.AccountChange{
 		Name: wire.Set(f.Get("name")), Contract: wire.Field[string]{Value: f.Get("contract"), Given: f.Get("contract") != presentContract},
-		Quota: wire.Set[*wire.Quota](nil), Disabled: wire.Set(f.checked("disabled")),
+		Quota: wire.Set(f.quota()), Disabled: wire.Set(f.checked("disabled")),
 		MaxUnfinished: wire.Set(f.whole("max_unfinished")), MaxRunning: wire.Set(f.whole("max_running")),
-		MaxStoredBytes: wire.Set(f.size("max_stored_bytes")),
-	}
-	if jobs := f.whole("quota.jobs"); jobs != nil {
-		c.Quota.Value = &wire.Quota{Jobs: *jobs, Period: wire.Period(f.Get("quota.period"))}
+		MaxStoredBytes: wire.Set(f.size("max_stored_bytes")), MaxFileSize: wire.Set(f.size("max_file_size")),
+		Weight: wire.Set(f.whole("weight")), Queues: wire.Set(f.queues()),
 	}
 	if f.unreadable != nil {
 		return f.unreadable
@@ -72,16 +71,50 @@ func (d *dashboard) putAccount(r *request, id, presentContract string) error {
 	return r.finish(err, "/accounts/"+id, "account-saved")
 }
 
+// quota returns nil if neither jobs nor units are limited.
+func (f *form) quota() *wire.Quota {
+	jobs := f.whole("quota.jobs")
+	units := f.whole("quota.units")
+	if jobs == nil && units == nil {
+		return nil
+	}
+	q := &wire.Quota{Units: units, Period: wire.Period(f.Get("quota.period"))}
+	if jobs != nil {
+		q.Jobs = *jobs
+	}
+	return q
+}
+
+// queues returns nil for all queues. An empty field means that, so an empty list needs a box of its own.
+func (f *form) queues() []string {
+	names := f.words("queues")
+	switch {
+	case len(names) > 0:
+		return names
+	case f.checked("no_queues"):
+		return []string{}
+	}
+	return nil
+}
+
 func (f *form) fillAccount(a wire.Account) {
 	f.values.Set("name", a.Name)
 	f.values.Set("contract", a.Contract)
+	f.values.Set("queues", strings.Join(a.Queues, ", "))
+	f.setChecked("no_queues", a.Queues != nil && len(a.Queues) == 0)
 	f.setChecked("disabled", a.Disabled)
-	if a.MaxStoredBytes != nil {
-		f.values.Set("max_stored_bytes", exactSize(*a.MaxStoredBytes))
+	sizes := map[string]*int64{"max_stored_bytes": a.MaxStoredBytes, "max_file_size": a.MaxFileSize}
+	for name, bytes := range sizes {
+		if bytes != nil {
+			f.values.Set(name, exactSize(*bytes))
+		}
 	}
-	limits := map[string]*int64{"max_unfinished": a.MaxUnfinished, "max_running": a.MaxRunning}
+	limits := map[string]*int64{"max_unfinished": a.MaxUnfinished, "max_running": a.MaxRunning, "weight": &a.Weight}
 	if a.Quota != nil {
-		limits["quota.jobs"] = &a.Quota.Jobs
+		if countsJobs(a.Quota.Quota) {
+			limits["quota.jobs"] = &a.Quota.Jobs
+		}
+		limits["quota.units"] = a.Quota.Units
 		f.values.Set("quota.period", string(a.Quota.Period))
 	}
 	for name, limit := range limits {

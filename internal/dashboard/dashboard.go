@@ -89,7 +89,12 @@ func (d *dashboard) routes() []route {
 		{"GET /jobs", "jobs", d.jobs},
 		{"GET /jobs/{id}", "jobs", d.job},
 		{"GET /jobs/{id}/output", "jobs", d.download},
+		{"GET /jobs/{id}/outputs/{index}", "jobs", d.downloadAt},
 		{"POST /jobs/{id}/cancel", "jobs", act(d.cancelJob, d.job)},
+		{"POST /jobs/{id}/rerun", "jobs", act(d.rerun, d.job)},
+		{"GET /cancel-jobs", "jobs", d.bulkCancelForm},
+		{"POST /cancel-jobs", "jobs", d.bulkCancel},
+		{"GET /queues", "queues", d.queues},
 		{"GET /workers", "workers", d.workers},
 
 		{"GET /accounts", "accounts", operator(d.accounts)},

@@ -22,8 +22,11 @@ func (s *scene) state() (all string) {
 	return all
 }
 
-// form is one that every action would accept from the owner or the operator.
-func (s *scene) form() url.Values {
+// form is one that a route would accept from the owner or the operator.
+func (s *scene) form(route string) url.Values {
+	if strings.HasSuffix(route, "/cancel-jobs") {
+		return url.Values{"account": {"owner"}, "status": {"queued"}, "until": {"2028-01-01"}}
+	}
 	return url.Values{
 		"account": {"owner"}, "confirm": {"owner"}, "url": {s.receiver.URL}, "to": {"paused"}, "reveal": {"1"},
 		"since": {"2027-01-01"}, "status": {"retrying"}, "role": {"account"}, "name": {"changed"},
@@ -47,7 +50,7 @@ func TestNoPageOrActionReachesAnotherAccount(t *testing.T) {
 			if how == "a visit" && strings.HasSuffix(route, "visit") {
 				continue // the operator may
 			}
-			target, form := s.fill(route), s.form().Encode()
+			target, form := s.fill(route), s.form(route).Encode()
 			if strings.HasSuffix(route, "/cancel") {
 				target = "POST /jobs/" + s.running.ID + "/cancel"
 			}
@@ -57,6 +60,8 @@ func TestNoPageOrActionReachesAnotherAccount(t *testing.T) {
 			got := v.do(target, form).without(private...)
 			switch route {
 			case "GET /new-endpoint": // an empty form
+			case "GET /queues": // the same for all who may use them
+				got.want(200)
 			case "POST /new-endpoint":
 				got.want(404)
 			default:
@@ -74,11 +79,13 @@ func TestNoPageOrActionReachesAnotherAccount(t *testing.T) {
 		filter := "status=retrying&since=2027-01-01&endpoint=" + s.endpoint.ID
 		v.get("/replay?"+filter).want(200, "nothing to send")
 		v.do("POST /replay", filter).want(200, "0 of 0")
+		v.get("/cancel-jobs").want(200, "nothing to cancel")
+		v.do("POST /cancel-jobs", "until=2028-01-01").want(200, "No jobs yet")
 	}
 
 	anyone := newVisitor(t, s.Server)
 	for _, route := range dashboard.Routes() {
-		anyone.do(s.fill(route), s.form().Encode()).want(200, "Sign in to").without(private...)
+		anyone.do(s.fill(route), s.form(route).Encode()).want(200, "Sign in to").without(private...)
 	}
 	if after := s.state(); after != before {
 		t.Errorf("the owner's data has changed from\n%s\nto\n%s", before, after)
@@ -92,9 +99,9 @@ func TestThePortalHasItsOwnPagesAndNotTheOperators(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	v := follow(t, s.Server, portalLink(s.Caller, "owner", ""))
-	form := s.form()
-	form.Set("id", "another")
 	for _, route := range dashboard.Routes() {
+		form := s.form(route)
+		form.Set("id", "another")
 		target, want := s.fill(route), 200
 		switch {
 		case operatorsOwn.MatchString(route):

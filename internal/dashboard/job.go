@@ -18,6 +18,8 @@ type jobsPage struct {
 	Filtered bool
 	// API is where jobs are submitted.
 	API string
+	// Cancel is the query that takes the filters to the bulk cancel. It is empty if they select only finished jobs.
+	Cancel string
 }
 
 func (d *dashboard) jobs(r *request) (err error) {
@@ -27,6 +29,9 @@ func (d *dashboard) jobs(r *request) (err error) {
 	page.List, err = d.Jobs.List(r.Context(), r.Who, filter)
 	if err := r.form.keepProblem(err); err != nil {
 		return err
+	}
+	if err == nil && !filter.Status.Final() {
+		page.Cancel = r.form.jobFilters()
 	}
 	if !r.Who.IsAdmin() {
 		a, err := d.Accounts.Get(r.Context(), r.Who, "")
@@ -41,7 +46,8 @@ func (d *dashboard) jobs(r *request) (err error) {
 
 type jobPage struct {
 	wire.Job
-	Timeline []moment
+	InputTable, OutputTable fileTable
+	Timeline                []moment
 	// Cut says that the timeline leaves earlier events out.
 	Cut bool
 }
@@ -62,6 +68,10 @@ func (d *dashboard) job(r *request) error {
 		return err
 	}
 	page := jobPage{Job: j, Cut: events.Next != ""}
+	path := d.root + "/jobs/" + j.ID
+	page.InputTable = r.fileTable("files", path, j.Files)
+	page.OutputTable = r.fileTable("outputs", path, j.Outputs)
+	page.OutputTable.Downloads = path + "/outputs/"
 	r.live = !j.Status.Final()
 	for _, e := range slices.Backward(events.Data) {
 		var m moment
@@ -78,11 +88,7 @@ func (d *dashboard) job(r *request) error {
 	return show(r, "job", page)
 }
 
-func (d *dashboard) download(r *request) error {
-	return r.Send(d.Jobs.Output(r.Context(), r.Who, r.ID()))
-}
-
-func (d *dashboard) cancelJob(r *request) error {
-	j, err := d.Jobs.Cancel(r.Who, r.ID())
-	return r.finish(err, "/jobs/"+j.ID, "canceled")
+func (d *dashboard) rerun(r *request) error {
+	j, err := d.Jobs.Rerun(r.Context(), r.Who, r.ID(), r.form.once())
+	return r.finish(err, "/jobs/"+j.ID, "rerun")
 }

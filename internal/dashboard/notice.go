@@ -14,6 +14,8 @@ var notices = map[notice]string{
 	"tested":           "A test event was sent.",
 	"rotated":          "The secret was rotated. Give the new one to your receiver.",
 	"canceled":         "The job was canceled.",
+	"jobs-canceled":    "The jobs were canceled, except any that had finished meanwhile.",
+	"rerun":            "This is a new job, with the same files and input.",
 	"account-saved":    "The account was saved.",
 	"account-deleted":  "The account was deleted.",
 	"revoked":          "The key was revoked, with its sign-ins and portal links.",

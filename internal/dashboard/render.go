@@ -26,6 +26,7 @@ func (d *dashboard) lazyTemplates() map[string]func() (*template.Template, error
 		"root": func() string { return d.root }, "asset": d.assetURL, "options": options, "join": strings.Join,
 		"count": count, "size": size, "plural": plural, "percent": percent, "duration": duration, "millis": millis, "seconds": seconds,
 		"wait": wait, "outOf100": outOf100, "short": short, "label": label, "sentence": sentence, "status": statusLine, "json": highlight,
+		"meters": meters,
 	}
 	pages, _ := fs.Glob(templateFiles, "templates/*.html") // the pattern is well formed
 	all := map[string]func() (*template.Template, error){}
@@ -139,7 +140,7 @@ func (f frame) Pager(next string) (p pager) {
 
 // Tabs returns the sections that the sign-in has, as paths and names.
 func (f frame) Tabs() []tab {
-	shared := []tab{{"deliveries", "deliveries"}, {"endpoints", "endpoints"}, {"events", "events"}, {"jobs", "jobs"}}
+	shared := []tab{{"deliveries", "deliveries"}, {"endpoints", "endpoints"}, {"events", "events"}, {"jobs", "jobs"}, {"queues", "queues"}}
 	if !f.In.IsAdmin() {
 		return append(shared, tab{"account", "accounts/" + f.In.Account})
 	}

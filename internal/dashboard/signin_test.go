@@ -118,8 +118,8 @@ func TestPostsFromOtherOriginsAreRefused(t *testing.T) {
 	v, before := signIn(t, s.Server, s.Key), s.state()
 	for _, route := range append(dashboard.Routes(), "POST /sign-in", "POST /sign-out") {
 		if strings.HasPrefix(route, "POST") {
-			v.do(s.fill(route), s.form().Encode(), "Sec-Fetch-Site", "same-site").want(403, "Another site")
-			v.do(s.fill(route), s.form().Encode(), "Origin", "https://elsewhere.test").want(403, "Another site")
+			v.do(s.fill(route), s.form(route).Encode(), "Sec-Fetch-Site", "same-site").want(403, "Another site")
+			v.do(s.fill(route), s.form(route).Encode(), "Origin", "https://elsewhere.test").want(403, "Another site")
 		}
 	}
 	if s.state() != before {
