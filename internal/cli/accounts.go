@@ -36,12 +36,8 @@ func (c *accountsList) Run(ctx context.Context, r *remote) error {
 	return list(r, c.listFlags, r.Accounts(ctx, c.page()), terminal.Table[wire.Account]{
 		Headings: "ID CONTRACT QUOTA MAX_UNFINISHED MAX_RUNNING STORED DISABLED NAME",
 		Cells: func(a wire.Account) []string {
-			var quota string
-			if q := a.Quota; q != nil {
-				quota = fmt.Sprintf("%d/%d/%s", q.Used, q.Jobs, q.Period)
-			}
 			stored := strings.ReplaceAll(config.Size(a.StoredBytes).String(), " ", "")
-			return []string{a.ID, a.Contract, quota, number(a.MaxUnfinished), number(a.MaxRunning), stored, strconv.FormatBool(a.Disabled), a.Name}
+			return []string{a.ID, a.Contract, quotaCell(a.Quota), number(a.MaxUnfinished), number(a.MaxRunning), stored, strconv.FormatBool(a.Disabled), a.Name}
 		},
 	})
 }
@@ -55,7 +51,10 @@ type accountsSet struct {
 	Name           *string     `placeholder:"TEXT" help:"A label."`
 	Contract       *string     `placeholder:"NAME" help:"The format of its webhooks."`
 	Secret         *string     `placeholder:"SECRET" help:"The signing secret, replaced at once."`
-	Quota          quota       `placeholder:"N/PERIOD" help:"Jobs that may succeed: 100/day, 1000/month, 50/total or none."`
+	Quota          quota       `placeholder:"N/PERIOD" help:"Jobs that may succeed, their units, or both: 100/day, 50/total, 5000units/month, 1000jobs,5000units/month or none."`
+	Weight         ceiling     `placeholder:"N" help:"The jobs that it starts in each of its turns in a queue, from 1 to 1000."`
+	Queues         queueList   `placeholder:"NAME,..." help:"The only queues that it may use; or all."`
+	MaxFileSize    sizeCeiling `placeholder:"SIZE" help:"A lower limit than the server's on each file, such as 20MiB; or none."`
 	MaxUnfinished  ceiling     `placeholder:"N" help:"Refuse a job past so many unfinished ones; or none."`
 	MaxRunning     ceiling     `placeholder:"N" help:"Jobs that may run at once; or none."`
 	MaxStoredBytes sizeCeiling `placeholder:"SIZE" help:"What its jobs may store, such as 10GiB; or none, for a share of the disk."`
@@ -66,7 +65,8 @@ func (c *accountsSet) Run(ctx context.Context, r *remote) error {
 	return r.show(r.PutAccount(ctx, c.ID, wire.AccountChange{
 		Name: field(c.Name), Contract: field(c.Contract), Secret: field(c.Secret), Disabled: field(c.Disabled),
 		Quota: wire.Field[*wire.Quota](c.Quota), MaxUnfinished: wire.Field[*int64](c.MaxUnfinished), MaxRunning: wire.Field[*int64](c.MaxRunning),
-		MaxStoredBytes: wire.Field[*int64](c.MaxStoredBytes),
+		MaxStoredBytes: wire.Field[*int64](c.MaxStoredBytes), MaxFileSize: wire.Field[*int64](c.MaxFileSize),
+		Weight: wire.Field[*int64](c.Weight), Queues: wire.Field[[]string](c.Queues),
 	}))
 }
 

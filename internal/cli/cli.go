@@ -41,6 +41,7 @@ type commands struct {
 	Rekey    rekeyCmd    `cmd:"" group:"Run" example:"ringback rekey --data /var/lib/ringback" help:"Change the encryption key of a stopped server's data."`
 
 	Submit  submitCmd  `cmd:"" tool:"" group:"Use" example:"ringback submit report.pdf --wait --output report.txt" help:"Submit files as jobs, and perhaps wait for their output."`
+	Queues  queuesCmd  `cmd:"" tool:"" group:"Use" example:"ringback queues schema pages" help:"The queues that you may submit to, and what they take."`
 	Publish publishCmd `cmd:"" tool:"" group:"Use" example:"ringback publish --account acme invoice.paid '{\"amount\":4200}'" help:"Publish an event."`
 	Listen  listenCmd  `cmd:"" tool:"" group:"Use" example:"ringback listen --forward http://localhost:3000/webhooks" help:"Print and verify webhooks, or forward an account's events to a local server."`
 	Verify  verifyCmd  `cmd:"" tool:"" group:"Use" example:"ringback verify --secret whsec_c2VjcmV0 request.txt" help:"Check a webhook's signature, and say why it fails."`
@@ -48,7 +49,7 @@ type commands struct {
 	Accounts   accountsCmd   `cmd:"" tool:"" group:"Manage" example:"ringback accounts set acme --quota 1000/month" help:"Customers, their limits, secrets and usage."`
 	Keys       keysCmd       `cmd:"" tool:"" group:"Manage" example:"ringback keys create --account acme" help:"API keys."`
 	Endpoints  endpointsCmd  `cmd:"" tool:"" group:"Manage" example:"ringback endpoints create https://hooks.example.com/ringback" help:"Stored webhook URLs."`
-	Jobs       jobsCmd       `cmd:"" tool:"" group:"Manage" example:"ringback jobs list --status failed" help:"Jobs and queues."`
+	Jobs       jobsCmd       `cmd:"" tool:"" group:"Manage" example:"ringback jobs list --status failed" help:"Jobs, and the lengths of the queues."`
 	Deliveries deliveriesCmd `cmd:"" tool:"" group:"Manage" example:"ringback deliveries tail" help:"The log of webhooks, and replay."`
 	Contract   contractCmd   `cmd:"" tool:"" group:"Manage" example:"ringback contract docs standard" help:"Webhook formats, and their page for customers."`
 

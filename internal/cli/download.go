@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,37 +12,66 @@ import (
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/support/filename"
+	"github.com/ringback-dev/ringback/wire"
 )
+
+// zipFlag goes with --output.
+type zipFlag struct {
+	Zip bool `help:"Save a job's several outputs as one zip, and not as files in a folder."`
+}
+
+// outputFlags say where the outputs of a job that is followed go.
+type outputFlags struct {
+	Output string `short:"o" placeholder:"PATH" help:"Wait, and save the output: to a file, into a folder, or with - to standard output."`
+	zipFlag
+}
 
 // destination is where outputs go. With no path they are not fetched.
 type destination struct {
 	path   string
 	folder bool
+	// zip keeps a job's several outputs in one file.
+	zip bool
+	// shared says that the folder takes the outputs of several jobs.
+	shared bool
 }
 
 // newDestination finds a mistake in the path before a job is spent on it.
-func newDestination(path string, outputs int) (d destination, err error) {
-	d.path = path
-	if path == standardStream && outputs > 1 {
+func newDestination(to outputFlags, jobs int) (d destination, err error) {
+	path := to.Output
+	d = destination{path: path, zip: to.Zip || path == standardStream, shared: jobs > 1}
+	switch {
+	case path == "" && to.Zip:
+		return d, errors.New("--zip: say where it goes with --output")
+	case path == standardStream && d.shared:
 		return d, errors.New("--output: standard output takes one job's output; name a folder")
-	} else if path == "" || path == standardStream {
+	case path == "" || path == standardStream:
 		return d, nil
 	}
 	info, err := os.Stat(path)
-	d.folder = outputs > 1 || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir()
+	exists := err == nil
+	d.folder = d.shared || os.IsPathSeparator(path[len(path)-1]) || exists && info.IsDir()
 	if d.folder {
 		if err := os.MkdirAll(path, 0o777); err != nil {
 			return d, fmt.Errorf("--output: %s cannot be the folder for the outputs (%w); name another", path, errors.Unwrap(err))
 		}
-	} else if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return d, nil
+	}
+	isStream := exists && !info.Mode().IsRegular()
+	d.zip = d.zip || isStream || strings.EqualFold(filepath.Ext(path), ".zip")
+	parent, err := os.Stat(filepath.Dir(path))
+	if err != nil || !parent.IsDir() {
 		return d, fmt.Errorf("--output: there is no folder %s; make it first", filepath.Dir(path))
 	}
 	return d, nil
 }
 
-// download saves a job's output, and returns the path that it took.
-func (d destination) download(ctx context.Context, r *remote, job string) (path string, err error) {
-	output, err := r.Output(ctx, job)
+// download saves a job's outputs, and returns the path that they took.
+func (d destination) download(ctx context.Context, r *remote, job wire.Job) (path string, err error) {
+	if len(job.Outputs) > 1 && !d.zip {
+		return d.downloadEach(ctx, r, job)
+	}
+	output, err := r.Output(ctx, job.ID)
 	if err != nil {
 		return "", err
 	}
@@ -52,65 +80,52 @@ func (d destination) download(ctx context.Context, r *remote, job string) (path 
 	case d.path == standardStream:
 		_, err = io.Copy(r.out, output)
 	case d.folder:
-		path, err = saveInto(d.path, cmp.Or(safeName(output.Name), job), output)
+		path, err = saveInto(d.path, cmp.Or(safeName(output.Name), safeName(job.ID), "output"), output)
 	default:
 		path = d.path
 		err = replace(d.path, output)
 	}
 	if err != nil {
-		return "", fmt.Errorf(`the output was not saved (%w); fetch it again with "ringback jobs output %s"`, err, job)
+		return "", fmt.Errorf(`the output was not saved (%w); fetch it again with "ringback jobs output %s"`, err, job.ID)
 	}
 	return path, nil
 }
 
-// safeName keeps a name that the server chose inside the folder, and in sight.
-func safeName(name string) string {
-	name = strings.TrimLeft(name[strings.LastIndexAny(name, `/\`)+1:], ".")
-	if !filepath.IsLocal(name) {
-		return ""
+// downloadEach saves a job's outputs as files, and returns their folder. If one breaks off, those before it stay.
+func (d destination) downloadEach(ctx context.Context, r *remote, job wire.Job) (string, error) {
+	notSaved := func(saved int, err error) error {
+		return fmt.Errorf(`%d of %d outputs were saved (%w); fetch them again with "ringback jobs output %s --output FOLDER"`, saved, len(job.Outputs), err, job.ID)
 	}
-	return name
-}
-
-// saveInto overwrites nothing: two outputs may share a name, with each other or with an input.
-func saveInto(folder, name string, content io.Reader) (string, error) {
-	extension := filename.Extension(name)
-	path := filepath.Join(folder, name)
-	for n := 2; ; n++ {
-		if err := create(path, content); !errors.Is(err, fs.ErrExist) {
-			return path, err
-		}
-		path = filepath.Join(folder, fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension))
-	}
-}
-
-// replace leaves the old file if the download breaks off. A link or a device, such as /dev/null, is written through.
-func replace(path string, content io.Reader) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return write(path, os.O_TRUNC, content)
-	}
-	draft := filepath.Join(filepath.Dir(path), ".ringback-"+rand.Text())
-	if err := create(draft, content); err != nil {
-		return err
-	}
-	defer os.Remove(draft)
-	return os.Rename(draft, path)
-}
-
-// create writes a new file whole or not at all.
-func create(path string, content io.Reader) error {
-	err := write(path, os.O_EXCL, content)
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		_ = os.Remove(path)
-	}
-	return err
-}
-
-func write(path string, flag int, content io.Reader) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o666)
+	folder, err := d.folderFor(job)
 	if err != nil {
-		return err
+		return "", notSaved(0, err)
 	}
-	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Close())
+	for i, file := range job.Outputs {
+		output, err := r.OutputAt(ctx, job.ID, i)
+		if err != nil {
+			return "", notSaved(i, err)
+		}
+		_, err = saveInto(folder, cmp.Or(safeName(file.Name), fmt.Sprint("output-", i)), output)
+		output.Close()
+		if err != nil {
+			return "", notSaved(i, err)
+		}
+	}
+	return filepath.Clean(folder) + string(filepath.Separator), nil
+}
+
+// folderFor gives each of several jobs a folder of its own, since their outputs tend to have the same names.
+func (d destination) folderFor(job wire.Job) (string, error) {
+	switch {
+	case d.shared:
+		stem := strings.TrimSuffix(job.FileName, filename.Extension(job.FileName))
+		return newFolder(d.path, cmp.Or(safeName(stem), "outputs"))
+	case d.folder:
+		return d.path, nil
+	}
+	err := os.Mkdir(d.path, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s is a file, and they need a folder or --zip", d.path)
+	}
+	return d.path, err
 }

@@ -25,13 +25,15 @@ type follower struct {
 	total  int
 	// crowded is for the note that the account has no room for more jobs.
 	crowded sync.Once
+	// held is for the note that a job which is not followed waits for more than its turn.
+	held sync.Once
 
 	mu           sync.Mutex
 	done, failed int
 	failure      error
 }
 
-func newFollower(r *remote, output string, total int) (*follower, error) {
+func newFollower(r *remote, output outputFlags, total int) (*follower, error) {
 	to, err := newDestination(output, total)
 	return &follower{remote: r, status: terminal.NewStatus(r.err), to: to, total: total}, err
 }
@@ -45,11 +47,19 @@ func (f *follower) follow(ctx context.Context, label string, job wire.Job) (err 
 	}
 	var saved string
 	if job.OutputURL != "" && f.to.path != "" {
-		saved, err = f.to.download(ctx, f.remote, job.ID)
+		saved, err = f.to.download(ctx, f.remote, job)
 	} else if job.Status == wire.JobSucceeded && f.to.path != "" {
 		f.note("%s: the job has no output to save", label)
 	}
 	return cmp.Or(f.report(label, job, saved), err)
+}
+
+// leave reports a job that is not followed.
+func (f *follower) leave(label string, job wire.Job) error {
+	if reason := waitsFor(job); reason != "" && !f.json {
+		defer f.held.Do(func() { f.note("%s: %s", cmp.Or(label, job.ID), reason) })
+	}
+	return f.report(label, job, "")
 }
 
 // await shows a job's changes until its last. The client paces the tries while the server is away.
@@ -79,24 +89,6 @@ func (f *follower) await(ctx context.Context, label string, job wire.Job) (wire.
 		}
 	}
 	return job, nil
-}
-
-func stateOf(job wire.Job) string {
-	switch {
-	case job.QueuePosition != nil:
-		state := fmt.Sprintf("queued, %s of %s", number(job.QueuePosition), number(job.QueueTotal))
-		if wait := job.EstimatedWaitSeconds; wait != nil && *wait > 0 {
-			state += fmt.Sprint(", about ", time.Duration(*wait)*time.Second)
-		}
-		return state
-	case job.Status == wire.JobPending:
-		return "being fetched"
-	case job.Status == wire.JobQuotaPending:
-		return "waiting for quota"
-	case job.Percent != nil:
-		return strings.Join(strings.Fields(fmt.Sprintf("%s %s %.0f%%", job.Status, job.Stage, *job.Percent)), " ")
-	}
-	return strings.TrimSpace(string(job.Status) + " " + job.Stage)
 }
 
 // progress shows one job's percentage, or of many the share that is done.

@@ -19,13 +19,18 @@ import (
 )
 
 type submitCmd struct {
-	Files  []string `arg:"" optional:"" sep:"none" name:"file" help:"A job for each: a path, a URL for the server to fetch, or - for standard input."`
-	Wait   bool     `short:"w" help:"Follow the jobs to their end, and exit 1 unless all succeed."`
-	Output string   `short:"o" placeholder:"PATH" help:"Wait, and save the output: to a file, into a folder, or with - to standard output."`
+	Files   []string `arg:"" optional:"" sep:"none" name:"file" help:"A job for each: a path, a URL for the server to fetch, or - for standard input."`
+	OneJob  bool     `help:"Send the files, or the URLs, as one job, in this order."`
+	FromJob string   `placeholder:"ID" help:"Take a succeeded job's outputs as the files."`
+	Wait    bool     `short:"w" help:"Follow the jobs to their end, and exit 1 unless all succeed."`
+	outputFlags
 	accountFlag
-	Queue string `placeholder:"NAME" help:"The queue, if not the default one."`
-	Input string `placeholder:"JSON" help:"JSON for the worker, or @FILE. With it, a job needs no file."`
-	Name  string `placeholder:"NAME" help:"The file's name, if not its own."`
+	Queue    string `placeholder:"NAME" help:"The queue, if not the default one."`
+	Input    string `placeholder:"JSON" help:"JSON for the worker, or @FILE. With it, a job needs no file."`
+	Name     string `placeholder:"NAME" help:"The file's name, if not its own."`
+	Metadata string `placeholder:"JSON" help:"An object of your own, or @FILE, which the job and its events carry."`
+	Priority int64  `placeholder:"N" help:"Among the account's jobs a higher one goes first; from --priority=-1000 to 1000."`
+	RunAt    future `placeholder:"TIME" help:"Start no earlier: 90m, 7d, a date in UTC or RFC 3339."`
 	callbackFlags
 	WebhookEvents  []string `placeholder:"TYPE" help:"The event types for the callback; all by default."`
 	IdempotencyKey string   `placeholder:"TEXT" help:"With the same key and files, a repeat within 24 hours makes no new jobs."`
@@ -39,22 +44,46 @@ type submitted struct {
 	job   wire.Job
 }
 
-func (c *submitCmd) Run(ctx context.Context, r *remote) (err error) {
-	c.Wait = c.Wait || c.Output != ""
-	job := wire.NewJob{Account: c.Account, Queue: c.Queue, FileName: c.Name, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret, WebhookEvents: c.WebhookEvents}
+// newJob returns what all the jobs have in common.
+func (c *submitCmd) newJob(r *remote) (job wire.NewJob, err error) {
+	job = wire.NewJob{
+		Account: c.Account, Queue: c.Queue, FileName: c.Name, FromJob: c.FromJob, Priority: c.Priority, RunAt: wire.Time(c.RunAt),
+		WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret, WebhookEvents: c.WebhookEvents,
+	}
+	switch {
+	case len(c.Files) == 0 && c.Input == "" && c.FromJob == "":
+		return job, errors.New("give a file to submit, --from-job, or --input for a job without a file")
+	case len(c.Files) > 0 && c.FromJob != "":
+		return job, errors.New("give files or --from-job, not both")
+	}
 	if c.Input != "" {
 		job.Input, err = r.readJSON("--input", c.Input)
 		if err != nil {
-			return err
+			return job, err
 		}
-	} else if len(c.Files) == 0 {
-		return errors.New("give a file to submit, or --input for a job without one")
 	}
-	uploads, size, err := findUploads(c.Files)
+	if c.Metadata != "" {
+		job.Metadata, err = r.readJSON("--metadata", c.Metadata)
+	}
+	return job, err
+}
+
+func (c *submitCmd) Run(ctx context.Context, r *remote) error {
+	c.Wait = c.Wait || c.Output != ""
+	job, err := c.newJob(r)
 	if err != nil {
 		return err
 	}
-	f, err := newFollower(r, c.Output, len(uploads))
+	args, err := findFiles(c.Files)
+	if err != nil {
+		return err
+	}
+	uploads, err := groupFiles(args, c.OneJob)
+	if err != nil {
+		return err
+	}
+	size := totalSize(args)
+	f, err := newFollower(r, c.outputFlags, len(uploads))
 	if err != nil {
 		return err
 	}
@@ -106,6 +135,8 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 				switch {
 				case unreadable:
 					f.fail("", fileError(err))
+				case refusal != nil && len(uploads) > 1 && strings.Contains(refusal.Detail, "(min_files)"):
+					return fmt.Errorf("%w; send them together with --one-job", err)
 				case refusal != nil && (refusal.Status == http.StatusRequestEntityTooLarge || strings.HasPrefix(refusal.Field, "file")):
 					f.fail(u.label, err)
 				case err != nil:
@@ -113,7 +144,7 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 				case c.Wait:
 					accepted <- submitted{u.label, made}
 				default:
-					if err := f.report(u.label, made, ""); err != nil {
+					if err := f.leave(u.label, made); err != nil {
 						return err
 					}
 				}
@@ -128,12 +159,12 @@ func (c *submitCmd) uploadAll(ctx context.Context, f *follower, job wire.NewJob,
 func (c *submitCmd) upload(ctx context.Context, f *follower, job wire.NewJob, u upload) (wire.Job, error) {
 	var options []client.CallOption
 	if c.IdempotencyKey != "" { // each file needs a key of its own
-		options = append(options, client.IdempotencyKey(fmt.Sprintf("%x", sha256.Sum256([]byte(c.IdempotencyKey+"\x00"+u.label)))))
+		options = append(options, client.IdempotencyKey(fmt.Sprintf("%x", sha256.Sum256([]byte(c.IdempotencyKey+"\x00"+u.identity())))))
 	}
 	pause := 50 * time.Millisecond
 	for {
 		made, err := u.send(ctx, f, job, options)
-		if !c.Wait || u.size < 0 || client.Status(err) != http.StatusTooManyRequests {
+		if !c.Wait || totalSize(u.args) < 0 || client.Status(err) != http.StatusTooManyRequests {
 			return made, err
 		}
 		f.crowded.Do(func() { f.note("waiting for room: %v", err) })

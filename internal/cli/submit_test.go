@@ -152,7 +152,7 @@ func TestSubmitFindsMistakesBeforeItSpendsAJob(t *testing.T) {
 }
 
 func TestAnOutputsNameStaysInItsFolder(t *testing.T) {
-	for name, want := range map[string]string{"a.txt": "a.txt", "../../a": "a", `..\a`: "a", "/etc/a": "a", ".bashrc": "bashrc", "..": "", "": ""} {
+	for name, want := range map[string]string{"a.txt": "a.txt", "../../a": "a", `..\a`: "a", "/etc/a": "a", ".bashrc": "bashrc", "..": "", "a\nb": "", "": ""} {
 		if got := safeName(name); got != want {
 			t.Errorf("%q gives %q, want %q", name, got, want)
 		}

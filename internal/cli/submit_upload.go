@@ -16,65 +16,89 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-// upload is one argument of submit.
+// upload is what one job is made of.
 type upload struct {
-	// label is the argument, which is empty for a job without a file.
+	// label is empty for a job without a file.
 	label string
-	isURL bool
-	// size is negative for a pipe, which can be read only once.
-	size int64
+	// args are all URLs, or none is.
+	args []fileArg
 }
 
-// findUploads checks every file before any is sent. Their size is negative if it is not known.
-func findUploads(arguments []string) (uploads []upload, size int64, err error) {
-	if len(arguments) == 0 {
-		return []upload{{}}, 0, nil
+// groupFiles makes an upload of each argument, or one of them all.
+func groupFiles(args []fileArg, oneJob bool) (uploads []upload, err error) {
+	if len(args) == 0 {
+		return []upload{{}}, nil
 	}
-	for _, argument := range arguments {
-		u := upload{label: argument, isURL: strings.HasPrefix(argument, "https://") || strings.HasPrefix(argument, "http://")}
-		if argument == standardStream {
-			u.size = -1
-		} else if !u.isURL {
-			info, err := os.Stat(argument)
-			if err != nil {
-				return nil, 0, fileError(err)
-			}
-			if info.IsDir() {
-				return nil, 0, fmt.Errorf("%s is a folder; name its files, as in %s", argument, filepath.Join(argument, "*"))
-			}
-			u.size = info.Size()
-			if !info.Mode().IsRegular() {
-				u.size = -1
-			}
+	if !oneJob || len(args) == 1 {
+		for _, s := range args {
+			uploads = append(uploads, upload{s.argument, []fileArg{s}})
 		}
-		uploads = append(uploads, u)
-		if size < 0 || u.size < 0 {
-			size = -1
-		} else {
-			size += u.size
+		return uploads, nil
+	}
+	stdin := 0
+	for _, s := range args {
+		if s.isURL != args[0].isURL {
+			return nil, errors.New("--one-job: a job has files or URLs, not both")
+		}
+		if s.argument == standardStream {
+			stdin++
 		}
 	}
-	return uploads, size, nil
+	if stdin > 1 {
+		return nil, errors.New("--one-job: standard input can be only one of the files")
+	}
+	return []upload{{fmt.Sprintf("%s and %d more", args[0].argument, len(args)-1), args}}, nil
 }
 
-func (u upload) send(ctx context.Context, f *follower, job wire.NewJob, options []client.CallOption) (made wire.Job, err error) {
-	content := &metered{Reader: f.in, status: f.status}
+func (u upload) arguments() (all []string) {
+	for _, s := range u.args {
+		all = append(all, s.argument)
+	}
+	return all
+}
+
+// identity tells the upload from the others under one --idempotency-key.
+func (u upload) identity() string { return strings.Join(u.arguments(), "\x00") }
+
+func (u upload) send(ctx context.Context, f *follower, job wire.NewJob, options []client.CallOption) (wire.Job, error) {
 	switch {
-	case u.label == "" || u.isURL:
-		job.FileURL = u.label
-		return f.Submit(ctx, job, options...)
-	case u.label != standardStream:
-		file, err := os.Open(u.label)
+	case len(u.args) == 0:
+	case !u.args[0].isURL:
+		return u.sendFiles(ctx, f, job, options)
+	case len(u.args) == 1:
+		job.FileURL = u.args[0].argument
+	default:
+		job.FileURLs = u.arguments()
+	}
+	return f.Submit(ctx, job, options...)
+}
+
+func (u upload) sendFiles(ctx context.Context, f *follower, job wire.NewJob, options []client.CallOption) (wire.Job, error) {
+	files := make([]client.File, len(u.args))
+	contents := make([]metered, len(u.args))
+	for i, s := range u.args {
+		contents[i] = metered{Reader: f.in, status: f.status}
+		files[i].Content = &contents[i]
+		if s.argument == standardStream {
+			continue
+		}
+		file, err := os.Open(s.argument)
 		if err != nil {
-			return made, err
+			return wire.Job{}, err
 		}
 		defer file.Close()
-		content.Reader = file
-		job.FileName = cmp.Or(job.FileName, strings.ToValidUTF8(filepath.Base(u.label), "_"))
+		contents[i].Reader = file
+		files[i].Name = strings.ToValidUTF8(filepath.Base(s.argument), "_")
 	}
-	made, err = f.SubmitFile(ctx, job, content, options...)
+	if len(files) == 1 {
+		job.FileName = cmp.Or(job.FileName, files[0].Name)
+		files[0].Name = job.FileName
+	}
+	made, err := f.SubmitFiles(ctx, job, files, options...)
 	if err != nil {
-		content.takeBack()
+		for i := range contents {
+			contents[i].takeBack()
+		}
 	}
 	return made, err
 }

@@ -108,19 +108,13 @@ func (c *sizeCeiling) UnmarshalText(text []byte) error {
 	return err
 }
 
-// quota is written as 1000/month, and "none" removes it.
-type quota wire.Field[*wire.Quota]
+// queueList is names with commas between them. "all" removes the list, and an empty one allows no queue.
+type queueList wire.Field[[]string]
 
-func (q *quota) UnmarshalText(text []byte) error {
+func (q *queueList) UnmarshalText(text []byte) error {
 	q.Given = true
-	if string(text) == "none" {
-		return nil
-	}
-	number, period, _ := strings.Cut(string(text), "/")
-	jobs, err := strconv.ParseInt(number, 10, 64)
-	q.Value = &wire.Quota{Jobs: jobs, Period: wire.Period(period)}
-	if err != nil || period == "" {
-		return fmt.Errorf("write %q as 100/day, 1000/month, 50/total or none", text)
+	if string(text) != "all" {
+		q.Value = append([]string{}, strings.Fields(strings.ReplaceAll(string(text), ",", " "))...)
 	}
 	return nil
 }
