@@ -39,10 +39,20 @@ type tooLarge struct {
 	LimitExceeded  string `json:"limitExceeded"`
 }
 
+// maxFileSize returns the server's limit, or the account's if that is lower.
+func (r routes) maxFileSize(c *httpio.Call) int64 {
+	limit := int64(r.Limits.MaxFileSize)
+	a, err := r.Accounts.Get(c.Context(), c.Who, c.Account(""))
+	if err != nil || a.MaxFileSize == nil {
+		return limit // the refusal matters more than a failure to add to it
+	}
+	return min(limit, *a.MaxFileSize)
+}
+
 func (r routes) writeTooLarge(c *httpio.Call, p *wire.Problem, cause error) {
 	answer := tooLarge{
 		Problem:        *p,
-		MaxFileSize:    int64(r.Limits.MaxFileSize),
+		MaxFileSize:    r.maxFileSize(c),
 		MaxRequestSize: int64(r.Limits.MaxRequestSize),
 		MaxFileCount:   r.Limits.MaxFiles,
 	}

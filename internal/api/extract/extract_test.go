@@ -21,10 +21,11 @@ const (
 
 var pdf = servertest.File("file", "a.pdf", "%PDF-1.7")
 
-func start(t *testing.T, contract string) (*servertest.Server, servertest.Caller) {
+func start(t *testing.T, contract string, more ...servertest.Option) (*servertest.Server, servertest.Caller) {
 	t.Helper()
 	t.Parallel()
-	s := servertest.Start(t, servertest.FakeClock, func(s *servertest.Server) { s.Config.AllowHTTP = true })
+	allowHTTP := func(s *servertest.Server) { s.Config.AllowHTTP = true }
+	s := servertest.Start(t, append(more, servertest.FakeClock, allowHTTP)...)
 	s.Clock.Advance(750 * time.Millisecond)
 	return s, s.Account("acme", `{"contract":"`+contract+`","secret":"`+secret+`"}`)
 }
