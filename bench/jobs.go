@@ -61,36 +61,6 @@ func work(c *conn) {
 	}
 }
 
-func (b *bench) longQueue() {
-	s := b.start()
-	defer s.close()
-	s.addAccounts("a", 10)
-	c := must(dial(s.addr))
-	defer c.Close()
-	// Each job is canceled again, so the queue stays as long as it was.
-	measure := func(ahead int) (submit, position time.Duration) {
-		var submits, positions []time.Duration
-		for range scaled(2000) {
-			var id string
-			submits = append(submits, timed(func() {
-				id = string(between(must(c.do(jsonRequest("POST /v1/jobs"), []byte(`{"account":"a0"}`))), `"id":"`, '"'))
-			}))
-			positions = append(positions, timed(func() {
-				if got := number(must(c.do(jsonRequest("GET /v1/jobs/"+id), nil)), `"queue_position":`); got != ahead+1 {
-					failf("a job behind %d others has the position %d", ahead, got)
-				}
-			}))
-			must(c.do(jsonRequest("POST /v1/jobs/"+id+"/cancel"), nil))
-		}
-		return quantile(submits, 0.5), quantile(positions, 0.5)
-	}
-	submitEmpty, positionEmpty := measure(0)
-	submitJobs(s, scaled(100_000))
-	submit, position := measure(scaled(100_000))
-	row("Submit with 100,000 queued, of none queued", ratio(submit, submitEmpty), atMost(2, times), millis(submit))
-	row("  position", ratio(position, positionEmpty), atMost(2, times), millis(position))
-}
-
 // awaitSucceeded waits until the ledger has n jobs, and fails if the queue runs dry before.
 func awaitSucceeded(s *server, n int) {
 	for {

@@ -55,6 +55,7 @@ var parts = []part{
 	{"jobs", (*bench).jsonJobs},
 	{"cat", (*bench).smallFiles},
 	{"queue", (*bench).longQueue},
+	{"zip", (*bench).zipOfOutputs},
 	{"file", (*bench).largeFile},
 	{"cli", (*bench).commandLine},
 	{"flood", (*bench).flood},

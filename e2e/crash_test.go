@@ -26,9 +26,11 @@ func onEachDatabase(t *testing.T, test func(t *testing.T, flags ...string)) {
 
 func TestKillsUnderLoadLoseNothing(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, flags ...string) {
-		s := &server{args: append(flags, "--node-lease", "1s", "--lease", "1s", "--job-runs", "1000", "--workers", "4", "--", "cat")}
+		config := writeFile(t, "ringback.toml", crashQueues)
+		s := &server{args: append(flags, "--config", config, "--node-lease", "1s", "--lease", "1s", "--job-runs", "1000", "--workers", "4")}
 		s.launch(t, t.TempDir(), "127.0.0.1:0")
 		l := startLoad(t, []*client.Client{must(client.New(s.admin.URL(), adminKey))(t)})
+		files := l.startFiles()
 		for kill := 1; kill <= *kills; kill++ {
 			l.awaitBusy()
 			time.Sleep(rand.N(100 * time.Millisecond)) // so that the kill falls anywhere in the load's rhythm
@@ -39,6 +41,8 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 			}
 		}
 		l.stopAndCheck()
+		files.checkKept()
+		s.checkNothingLeft(flags)
 		t.Logf("the server was killed %d times", *kills)
 	})
 }

@@ -32,8 +32,10 @@ const (
 type load struct {
 	t     *testing.T
 	nodes []*client.Client
-	stop  context.CancelFunc
-	work  sync.WaitGroup
+	// running ends with stop.
+	running context.Context
+	stop    context.CancelFunc
+	work    sync.WaitGroup
 
 	mu sync.Mutex
 	// events and jobs are those acknowledged; a job's value is its file.
@@ -53,7 +55,7 @@ type published struct{ account, id, eventType string }
 func startLoad(t *testing.T, nodes []*client.Client) *load {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &load{
-		t: t, nodes: nodes, stop: stop, jobs: map[string]string{}, arrived: map[string][]hookOfLoad{},
+		t: t, nodes: nodes, running: ctx, stop: stop, jobs: map[string]string{}, arrived: map[string][]hookOfLoad{},
 		seen: map[[2]string]bool{}, limited: map[string][]time.Time{}, followed: map[string][]string{},
 	}
 	r := servertest.NewReceiver(t)

@@ -75,7 +75,7 @@ func (s *Service) cancelSome(ctx context.Context, f store.JobFilter, seqs []int6
 				return p, err
 			}
 			p.left = slices.Clone(seqs)
-			for i := range jobs {
+			for i := 0; i < len(jobs) && !tx.Full(); i++ {
 				j := &jobs[i]
 				p.left = slices.DeleteFunc(p.left, func(seq int64) bool { return seq == j.Seq })
 				if j.Status.Final() || f.Status != "" && j.Status != f.Status {

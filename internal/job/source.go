@@ -74,7 +74,7 @@ func (s *Service) Rerun(ctx context.Context, who account.Caller, id, key string)
 	if err != nil {
 		return wire.Job{}, err
 	}
-	accepted, err := s.accept(ctx, once, []draft{d}, func(*store.Tx) {})
+	accepted, err := s.accept(ctx, who, once, []draft{d}, func(*store.Tx) {})
 	if err != nil {
 		return wire.Job{}, err
 	}

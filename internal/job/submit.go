@@ -71,11 +71,11 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
-	return s.accept(ctx, once, drafts, noteOrigin)
+	return s.accept(ctx, who, once, drafts, noteOrigin)
 }
 
 // accept makes the jobs of one account in one write, unless the request is a repeat. also runs in that write.
-func (s *Service) accept(ctx context.Context, once idempotency.Request, drafts []draft, also func(*store.Tx)) ([]Accepted, error) {
+func (s *Service) accept(ctx context.Context, who account.Caller, once idempotency.Request, drafts []draft, also func(*store.Tx)) ([]Accepted, error) {
 	free, err := s.Disks.Free(ctx, capacity.NewWork)
 	if err != nil {
 		return nil, err
@@ -103,6 +103,8 @@ func (s *Service) accept(ctx context.Context, once idempotency.Request, drafts [
 	if accepted == nil {
 		return s.restoreContent(ctx, kept, drafts)
 	}
+	// Each further file counts as a request, since a few bytes of from_job can name a thousand.
+	s.Accounts.Charge(who, max(len(accepted[0].Job.Files)-1, 0))
 	return accepted, nil
 }
 

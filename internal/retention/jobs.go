@@ -57,7 +57,7 @@ func (s *jobSweep) remove(ctx context.Context, tx *store.Tx, expired []*store.Ex
 		return nil, err
 	}
 	removed := map[int64]bool{}
-	for i := range jobs {
+	for i := 0; i < len(jobs) && !tx.Full(); i++ {
 		removed[jobs[i].Seq] = true
 		s.Jobs.Remove(tx, &jobs[i])
 	}

@@ -73,7 +73,7 @@ func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error 
 		return nil // another node has finished
 	}
 	jobs, err := tx.JobsOf(ctx, id, chunk)
-	for i := range jobs {
+	for i := 0; i < len(jobs) && !tx.Full(); i++ {
 		s.Jobs.Remove(tx, &jobs[i])
 	}
 	if err != nil || len(jobs) > 0 {

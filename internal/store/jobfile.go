@@ -67,6 +67,7 @@ func (tx *Tx) ShareFiles(list JobFiles) JobFiles {
 		s, _ := tx.shares.get(f.Key)
 		tx.shares.put(share{f.Key, s.others + 1})
 	}
+	tx.weight += len(files) * rowWeight
 	return JobFilesOf(files)
 }
 
@@ -75,11 +76,11 @@ func (tx *Tx) ShareFiles(list JobFiles) JobFiles {
 func (tx *Tx) ReleaseFiles(account string, list JobFiles) (blobs []string) {
 	files := list.List()
 	tx.loadShares(files)
+	tx.weight += len(files) * rowWeight
 	files = slices.DeleteFunc(files, tx.leaveShare)
 	var freed Stored
 	for _, f := range files {
 		tx.deletedFiles.add(f.Key)
-		tx.weight += rowWeight
 		freed = freed.Plus(f.Stored())
 		if !IsInline(f.Key) {
 			blobs = append(blobs, f.Key)

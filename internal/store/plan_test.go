@@ -53,6 +53,8 @@ func errorOf[T any](_ T, err error) error { return err }
 
 var lane1 = LaneRead{Account: "a", Lane: 1, Loaded: []int64{1, 2}, Limit: 100, Bytes: 1 << 20}
 
+var queuedJob = Job{Account: "a", StepQueue: "x", Ticket: 5000}
+
 var hotQueries = []hotQuery{
 	{"a lane's line", func(ctx context.Context, r Reader) error { return errorOf(r.InLine(ctx, lane1)) }, "deliveries_due", "deliveries_due"},
 	{"its retries", func(ctx context.Context, r Reader) error { return errorOf(r.DueRetries(ctx, lane1, 5)) }, "deliveries_due", "deliveries_due"},
@@ -61,6 +63,10 @@ var hotQueries = []hotQuery{
 	{"the feed", func(ctx context.Context, r Reader) error { return errorOf(r.EventsAfter(ctx, "a", 0, 1<<62, 100)) }, "events_by_account", "events_by_account"},
 	{"a job", func(ctx context.Context, r Reader) error { return errorOf(r.Job(ctx, ID{1, 1})) }, "PRIMARY KEY", "jobs_pkey"},
 	{"its events", func(ctx context.Context, r Reader) error { return errorOf(r.EventsOfJob(ctx, ID{1, 1})) }, "events_by_job", "events_by_job"},
+	{"its place", func(ctx context.Context, r Reader) error { return errorOf(r.Place(ctx, &queuedJob)) }, "jobs_in_line", "jobs_in_line"},
+	{"the head of its line", func(ctx context.Context, r Reader) error { return r.run(ctx, r.headRequest(queuedJob.Line(), 8, nil)) }, "jobs_in_line", "jobs_in_line"},
+	{"changed lines", func(ctx context.Context, r Reader) error { return errorOf(r.linesAfter(ctx, "x", 7)) }, "lines_by_version", "lines_by_version"},
+	{"a delayed job", func(ctx context.Context, r Reader) error { return errorOf(r.NextDue(ctx, "x")) }, "jobs_delayed", "jobs_delayed"},
 	{"a duplicate", func(ctx context.Context, r Reader) error { return errorOf(r.JobWithContent(ctx, "a", "hash")) }, "jobs_by_content", "jobs_by_content"},
 	{"jobs to fetch", func(ctx context.Context, r Reader) error { return errorOf(r.UnfetchedJobs(ctx, "a", 4)) }, "jobs_unadmitted", "jobs_unadmitted"},
 	{"old events", func(ctx context.Context, r Reader) error { return errorOf(r.OldEvents(ctx, 0, 1<<62, 100)) }, "PRIMARY KEY", "events_pkey"},

@@ -40,7 +40,8 @@ func (j *Job) Stored() Stored {
 		return Stored{}
 	}
 	rows := slotWeight + len(j.Input) + len(j.StepInput) + len(j.Result) + len(j.Metadata) + len(j.FileURL) + len(j.Callback)
-	return Stored{Rows: int64(rows)}
+	lists := len(j.Inputs) + len(j.StepFiles) + len(j.Outputs)
+	return Stored{Rows: int64(rows + lists)}
 }
 
 // AddStored changes an account's count. Its jobs, files and events do so as they come and go.

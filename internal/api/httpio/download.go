@@ -85,7 +85,14 @@ func (c *Call) sendZip(d *job.Download) {
 		return
 	}
 	buffered := bufio.NewWriterSize(c.W, 64<<10)
-	if d.WriteZip(buffered) != nil || buffered.Flush() != nil {
+	err := d.WriteZip(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil && c.Context().Err() == nil {
+		c.router.log.Warn("a zip was cut short", "request_id", c.RequestID, "error", err)
+	}
+	if err != nil {
 		// Only a broken connection tells the client that what it has is not the whole.
 		panic(http.ErrAbortHandler)
 	}

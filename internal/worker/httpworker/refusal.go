@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ringback-dev/ringback/client"
+	"github.com/ringback-dev/ringback/internal/egress"
 	"github.com/ringback-dev/ringback/internal/support/textfile"
 )
 
@@ -70,15 +70,14 @@ func explain(mediaType, body string) string {
 	return ""
 }
 
-// retryAfter reads seconds or a date, and returns nil for anything else.
+// retryAfter returns the seconds that a header asks for, or nil if it asks for none.
 func retryAfter(header string) *float64 {
-	seconds, err := strconv.ParseUint(header, 10, 32)
-	if err == nil {
-		return new(float64(seconds))
+	delay, date := egress.ParseRetryAfter(header)
+	if !date.IsZero() {
+		delay = time.Until(date)
 	}
-	date, err := http.ParseTime(header)
-	if err == nil {
-		return new(max(time.Until(date), 0).Seconds())
+	if delay <= 0 {
+		return nil
 	}
-	return nil
+	return new(delay.Seconds())
 }

@@ -43,6 +43,9 @@ CREATE INDEX jobs_in_line ON ringback.jobs (step_queue, account, priority DESC, 
 CREATE INDEX jobs_delayed ON ringback.jobs (step_queue, run_at, seq) WHERE status = 'queued' AND run_at > 0;
 CREATE INDEX jobs_unmeasured ON ringback.jobs (seq) WHERE unmeasured;
 
+UPDATE ringback.accounts SET row_bytes = row_bytes +
+    (SELECT coalesce(sum(octet_length(inputs) + octet_length(outputs)), 0) FROM ringback.jobs WHERE account = accounts.id AND NOT unmeasured);
+
 CREATE TABLE ringback.shares (
     key    text COLLATE "C" NOT NULL PRIMARY KEY,
     others bigint NOT NULL

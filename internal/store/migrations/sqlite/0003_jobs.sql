@@ -82,6 +82,10 @@ CREATE INDEX jobs_by_expiry ON jobs (expires) WHERE expires > 0;
 CREATE INDEX jobs_by_content ON jobs (account, content_hash) WHERE content_hash <> '';
 CREATE INDEX jobs_unmeasured ON jobs (seq) WHERE unmeasured;
 
+-- A job's lists count in its account, as the rest of its row does.
+UPDATE accounts SET row_bytes = row_bytes +
+    (SELECT coalesce(sum(octet_length(inputs) + octet_length(outputs)), 0) FROM jobs WHERE account = accounts.id AND NOT unmeasured);
+
 -- How many jobs besides the first have a file. A file that only one has needs no row.
 CREATE TABLE shares (
     key    TEXT NOT NULL PRIMARY KEY,
