@@ -83,7 +83,7 @@ func (j *Job) stateColumns() []column {
 	}
 }
 
-func (c *JobContent) columns() []column {
+func (c *JobContent) contentColumns() []column {
 	return []column{
 		{"outputs", &c.Outputs}, {"inputs", &c.Inputs}, {"step_files", &c.StepFiles}, {"file_url", &c.FileURL}, {"callback", &c.Callback},
 		{"metadata", &c.Metadata}, {"logs", &c.Logs}, {"input", &c.Input}, {"step_input", &c.StepInput}, {"result", &c.Result},
@@ -99,7 +99,7 @@ func (c *JobContent) Bytes() int {
 // contentBytes is [JobContent.Bytes] in SQL.
 func contentBytes() string {
 	var lengths []string
-	for _, c := range new(JobContent).columns() {
+	for _, c := range new(JobContent).contentColumns() {
 		lengths = append(lengths, "coalesce(octet_length("+c.name+"), 0)")
 	}
 	return strings.Join(lengths, " + ")
@@ -109,7 +109,7 @@ var jobs = define("jobs", 1, table[int64, Job]{
 	keyOf:   func(j *Job) int64 { return j.Seq },
 	scale:   scale[Job]{(*Job).Bytes, contentBytes()},
 	lockRow: func(j *Job) Scope { return Scope{Accounts: []string{j.Account}, Queues: []string{j.StepQueue}} },
-	columns: func(j *Job) []column { return append(j.stateColumns(), j.JobContent.columns()...) },
+	columns: func(j *Job) []column { return append(j.stateColumns(), j.contentColumns()...) },
 })
 
 // JobState is a job without its content.

@@ -55,14 +55,14 @@ func connect(path, url string) (*sql.DB, error) {
 
 func sqliteReader(db *sql.DB) store.Reader {
 	return store.SQLiteReader(func(ctx context.Context, r driver.Request) error {
-		return r.ReadAll(db.QueryContext(ctx, r.Query, r.Args...))
+		return driver.Run(ctx, db, r)
 	})
 }
 
 func postgresReader(db *sql.DB) store.Reader {
 	return store.PostgresReader(func(ctx context.Context, r driver.Request) error {
-		query, args := postgres.Statement(r)
-		return r.ReadAll(db.QueryContext(ctx, query, args...))
+		r.Query, r.Args = postgres.Statement(r)
+		return driver.Run(ctx, db, r)
 	})
 }
 

@@ -34,20 +34,29 @@ func Plain(v reflect.Value) any {
 	}
 }
 
+// Run runs a request that has rows, once.
+func Run(ctx context.Context, db *sql.DB, r Request) error {
+	rows, err := db.QueryContext(ctx, r.Query, r.Args...)
+	if err != nil {
+		return err
+	}
+	return r.readAll(rows)
+}
+
 // RunPrepared runs a request whose query has been prepared.
 func RunPrepared(ctx context.Context, stmt *sql.Stmt, r Request) error {
 	if r.Read == nil {
 		_, err := stmt.ExecContext(ctx, r.Args...)
 		return err
 	}
-	return r.ReadAll(stmt.QueryContext(ctx, r.Args...)) //nolint:rowserrcheck // ReadAll does
-}
-
-// ReadAll gives the answer of a query to the request's reader.
-func (r Request) ReadAll(rows *sql.Rows, err error) error {
+	rows, err := stmt.QueryContext(ctx, r.Args...)
 	if err != nil {
 		return err
 	}
+	return r.readAll(rows)
+}
+
+func (r Request) readAll(rows *sql.Rows) error {
 	defer rows.Close()
 	if err := r.Read(rows); err != nil {
 		return err
