@@ -55,7 +55,7 @@ type File struct {
 	Name        string `json:"name"`
 	Size        int64  `json:"size"`
 	ContentType string `json:"content_type"`
-	URL         string `json:"url,omitempty" doc:"Downloads an output, with the account's key."`
+	URL         string `json:"url,omitempty" doc:"Downloads an output. A job's needs a key, and a link does not."`
 }
 
 // Job is one piece of work. It is also the data of the job's events.
@@ -104,6 +104,7 @@ type NewJob struct {
 	FileURL       string          `json:"file_url,omitempty" doc:"Fetched after the job is accepted."`
 	FileURLs      []string        `json:"file_urls,omitempty" doc:"Several files to fetch, in order."`
 	FromJob       string          `json:"from_job,omitempty" doc:"A succeeded job whose outputs are this one's files."`
+	Uploads       []string        `json:"uploads,omitempty" doc:"The URLs or ids of finished resumable uploads, in order."`
 	FileName      string          `json:"file_name,omitempty" doc:"By default the upload's name, or the last part of file_url."`
 	Input         json.RawMessage `json:"input,omitzero" doc:"Any JSON, handed to the worker."`
 	Metadata      json.RawMessage `json:"metadata,omitzero" doc:"An object of up to 4 KiB, which the job and its events carry."`
