@@ -64,3 +64,13 @@ func (c *Client) Queues(ctx context.Context) iter.Seq2[wire.Queue, error] {
 func (c *Client) Queue(ctx context.Context, name string) (wire.Queue, error) {
 	return call[wire.Queue](ctx, c, get("/v1/queues/{}", name))
 }
+
+// JobToken makes a token with which a page submits some jobs, and reaches those alone. It takes [IdempotencyKey].
+func (c *Client) JobToken(ctx context.Context, n wire.NewJobToken, opts ...CallOption) (wire.JobToken, error) {
+	return call[wire.JobToken](ctx, c, create("/v1/job-tokens").json(n).with(opts...))
+}
+
+// Links makes links to a succeeded job's outputs, which need no key.
+func (c *Client) Links(ctx context.Context, id string, n wire.NewLinks) (wire.Links, error) {
+	return call[wire.Links](ctx, c, post("/v1/jobs/{}/links", id).json(n).idempotent())
+}

@@ -13,10 +13,13 @@ import (
 // Caller is whose key a request came with. Every service asks it before it acts.
 type Caller struct {
 	Role wire.Role
-	// Account is set for the role account.
+	// Account is set for a customer and for its guests.
 	Account string
 	// Worker names the process behind a claim.
 	Worker string
+	// Guest tells one job token or linked job from another. Token is set for the first, without its terms.
+	Guest string
+	Token *store.JobToken
 }
 
 // self is how an account key may write its own account's id.
@@ -25,9 +28,20 @@ const self = "me"
 // IsAdmin reports whether the caller is the operator.
 func (c Caller) IsAdmin() bool { return c.Role == wire.RoleAdmin }
 
+// IsLimited reports whether the caller is a customer or its guest, and so has only a share of the server.
+func (c Caller) IsLimited() bool { return c.Role == wire.RoleAccount || c.Role == RoleGuest }
+
+// Share names the limits on requests that the caller is under. An account's guests have theirs together, so that they cannot lock out its keys.
+func (c Caller) Share() string {
+	if c.Role == RoleGuest {
+		return c.Account + " guests"
+	}
+	return c.Account
+}
+
 // Own marks the work under a context as the caller's, if that is a customer, so that it draws on the account's share.
 func (c Caller) Own(ctx context.Context) context.Context {
-	if c.Role != wire.RoleAccount {
+	if !c.IsLimited() {
 		return ctx
 	}
 	return fair.WithOwner(ctx, c.Account)
@@ -41,8 +55,14 @@ func (c Caller) MustBeAdmin(action string) error {
 	return nil
 }
 
-// MustNotBeWorker refuses a worker key, which may only claim jobs.
+// ErrOnlyJobs refuses a job token what only a key may do.
+var ErrOnlyJobs = problem.Forbidden("a job token may only submit jobs, and follow, cancel and download its own; use a key")
+
+// MustNotBeWorker refuses a worker key, which may only claim jobs, and a job token.
 func (c Caller) MustNotBeWorker() error {
+	if c.Role == RoleGuest {
+		return ErrOnlyJobs
+	}
 	if c.Role != wire.RoleAdmin && c.Role != wire.RoleAccount {
 		return problem.Forbidden("a worker key may only claim jobs; use an account key or the admin key")
 	}

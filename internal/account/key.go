@@ -31,10 +31,13 @@ func KeyFrom(role wire.Role, secret string) string {
 	return "rb_" + string(role) + "_" + hex.EncodeToString(mac.Sum(nil)[:20])
 }
 
-// Authenticate returns the owner of a key.
+// Authenticate returns the owner of a key or a job token.
 func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
 	if key == "" {
 		return Caller{}, unauthorized("no key; send one as Authorization: Bearer KEY or X-API-Key: KEY")
+	}
+	if IsJobToken(key) {
+		return s.authenticateToken(ctx, sha256.Sum256([]byte(key)))
 	}
 	return s.authenticate(ctx, sha256.Sum256([]byte(key)))
 }

@@ -4,12 +4,17 @@ import (
 	"net/http"
 
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/wire"
 )
+
+// GuestsPart is what one job token or link has of its account's limits on requests: one in so many.
+const GuestsPart = 16
 
 // Admit refuses a customer's request past the account's rate. The operator's keys and workers have no limit.
 func (s *Service) Admit(who Caller) error {
-	if who.Role != wire.RoleAccount || s.rates.Take(who.Account) {
+	if who.Guest != "" && !s.guestRates.Take(who.Guest) {
+		return problem.New(http.StatusTooManyRequests, "", "too many requests have come with this job token or link; slow down")
+	}
+	if !who.IsLimited() || s.rates.Take(who.Share()) {
 		return nil
 	}
 	return problem.New(http.StatusTooManyRequests, "", "the account has made too many requests (--max-account-rate); slow down, and wait with Prefer: wait in place of polling")
@@ -27,7 +32,7 @@ const (
 
 // Charge counts a customer's request as so many more against the account's rate.
 func (s *Service) Charge(who Caller, requests int) {
-	if who.Role == wire.RoleAccount && requests > 0 {
-		s.rates.Charge(who.Account, requests)
+	if who.IsLimited() && requests > 0 {
+		s.rates.Charge(who.Share(), requests)
 	}
 }

@@ -16,18 +16,22 @@ import (
 
 // Service is the accounts of one installation.
 type Service struct {
-	store     *store.Store
-	box       *seal.Box
-	contracts *Contracts
-	adminKey  keyHash
-	keys      *cache.Cache[keyHash, *store.Key]
-	rates     *throttle.Buckets
+	store             *store.Store
+	box               *seal.Box
+	contracts         *Contracts
+	adminKey          keyHash
+	keys              *cache.Cache[keyHash, *store.Key]
+	tokens            *cache.Cache[keyHash, *store.JobToken]
+	rates, guestRates *throttle.Buckets
 }
 
 // New returns the service, and makes the operator's own account if it is missing.
 func New(s *store.Store, box *seal.Box, contracts *Contracts, adminKey string, requestRate int) (*Service, error) {
-	keys := cache.New[keyHash, *store.Key](20_000)
-	svc := &Service{store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)), keys: keys, rates: throttle.New(requestRate)}
+	svc := &Service{
+		store: s, box: box, contracts: contracts, adminKey: sha256.Sum256([]byte(adminKey)),
+		keys: cache.New[keyHash, *store.Key](20_000), tokens: cache.New[keyHash, *store.JobToken](20_000),
+		rates: throttle.New(requestRate), guestRates: throttle.New(max(requestRate/GuestsPart, 1)),
+	}
 	return svc, s.Write(store.Of(wire.OperatorAccount), func(tx *store.Tx) error {
 		if _, ok := tx.Account(wire.OperatorAccount); ok {
 			return nil

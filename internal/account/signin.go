@@ -115,11 +115,11 @@ func (s *Service) link(ctx context.Context, who Caller, key keyHash, named strin
 	if err != nil {
 		return SignIn{}, err
 	}
-	seconds := *cmp.Or(n.ExpiresIn, new(int64(defaultLinkLifetime.Seconds())))
-	if seconds < 1 || seconds > int64(maxLinkLifetime.Seconds()) {
-		return SignIn{}, problem.Invalid("expires_in", "must be from 1 to %.0f seconds, which is 30 days", maxLinkLifetime.Seconds())
+	lifetime, err := problem.Lifetime("expires_in", n.ExpiresIn, defaultLinkLifetime, maxLinkLifetime)
+	if err != nil {
+		return SignIn{}, err
 	}
-	return s.issue(ctx, who, pass{Key: key, Expires: s.store.Now().Add(time.Duration(seconds) * time.Second)}, id)
+	return s.issue(ctx, who, pass{Key: key, Expires: s.store.Now().Add(lifetime)}, id)
 }
 
 // issue seals a pass, narrowed to an account if one is named.

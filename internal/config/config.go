@@ -12,10 +12,11 @@ import (
 
 // Server holds the settings of ringback serve.
 type Server struct {
-	Listen    string `default:"127.0.0.1:8470" help:"Address to listen on."`
-	TLSCert   string `name:"tls-cert" placeholder:"FILE" help:"Certificate for serving HTTPS."`
-	TLSKey    string `name:"tls-key" placeholder:"FILE" help:"Its private key."`
-	PublicURL string `name:"public-url" placeholder:"URL" help:"Base of the links that Ringback writes."`
+	Listen     string   `default:"127.0.0.1:8470" help:"Address to listen on."`
+	TLSCert    string   `name:"tls-cert" placeholder:"FILE" help:"Certificate for serving HTTPS."`
+	TLSKey     string   `name:"tls-key" placeholder:"FILE" help:"Its private key."`
+	PublicURL  string   `name:"public-url" placeholder:"URL" help:"Base of the links that Ringback writes."`
+	CORSOrigin []string `name:"cors-origin" placeholder:"ORIGIN" help:"A site whose pages may call the job routes, such as https://app.example.com, or * for all. Repeatable."`
 
 	ClientTimeout time.Duration `default:"30s" help:"A client that sends or takes nothing for this long in the middle of a request is cut off."`
 

@@ -59,6 +59,7 @@ func (s *Server) Check() error {
 		positive("fetch-timeout", s.FetchTimeout),
 		s.CheckLimits(),
 		s.Portal.validate(),
+		s.validateCORS(),
 		s.Limits.validate(),
 		s.validateQueues(),
 	)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -34,6 +35,12 @@ func (s *Service) addAll(ctx context.Context, tx *store.Tx, drafts []draft, free
 
 func (s *Service) add(ctx context.Context, tx *store.Tx, d *draft, free store.Stored) (accepted Accepted, err error) {
 	j := d.row
+	if j.Token != 0 {
+		err = spendToken(tx, d)
+	}
+	if err := cmp.Or(err, d.refusal, takeUploads(tx, d)); err != nil {
+		return accepted, err
+	}
 	a, err := account.LockActive(tx, j.Account)
 	if err != nil {
 		return accepted, err

@@ -45,6 +45,13 @@ func checkInput(queue *config.Queue, input []byte) (filled []byte, err error) {
 	return input, queue.CheckArguments(input)
 }
 
+func (s *Service) checkFileLimit(field string, files int) error {
+	if limit := s.Config.Limits.MaxFiles; files > limit {
+		return problem.New(http.StatusRequestEntityTooLarge, field, "more than the limit of %d files (--max-files)", limit)
+	}
+	return nil
+}
+
 // checkCount refuses a number of files that the named queue does not take. field is where they came from.
 func (s *Service) checkCount(tx *store.Tx, name, field string, files int) error {
 	queue := s.Config.Queue(name)

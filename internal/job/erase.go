@@ -17,10 +17,14 @@ func (s *Service) dropFiles(tx *store.Tx, j *store.Job, list *store.JobFiles) {
 	if *list == "" {
 		return
 	}
-	for _, key := range tx.ReleaseFiles(j.Account, *list) {
+	s.removeBlobs(tx, tx.ReleaseFiles(j.Account, *list))
+	*list = ""
+}
+
+func (s *Service) removeBlobs(tx *store.Tx, keys []string) {
+	for _, key := range keys {
 		tx.AfterCommit(func() { s.removeBlob(key) })
 	}
-	*list = ""
 }
 
 func (s *Service) removeBlob(key string) {

@@ -87,26 +87,33 @@ func (s *Service) Input(ctx context.Context, token string, index int) (*Download
 }
 
 func (s *Service) findOutputs(ctx context.Context, who account.Caller, id string) (*store.Job, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := MayHaveJobs(who); err != nil {
 		return nil, err
 	}
 	j, err := s.Store.JobOutputs(ctx, store.ParseID(id))
-	if j == nil || !who.Sees(j.Account) {
+	if j == nil || !reaches(who, j.Account, j.Token) {
 		return nil, cmp.Or(err, problem.NotFound("job", id))
-	}
-	if !hasOutput(j) {
-		return nil, problem.New(http.StatusNotFound, "", "the job has no output file; its status is %s", j.Status)
 	}
 	return j, nil
 }
 
+func (s *Service) listOutputs(ctx context.Context, who account.Caller, id string) (*store.Job, []store.JobFile, error) {
+	j, err := s.findOutputs(ctx, who, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !hasOutput(j) {
+		return nil, nil, problem.New(http.StatusNotFound, "", "the job has no output file; its status is %s", j.Status)
+	}
+	return j, j.Outputs.List(), nil
+}
+
 // Output opens a succeeded job's output, or a zip of its outputs if it has several.
 func (s *Service) Output(ctx context.Context, who account.Caller, id string) (*Download, error) {
-	j, err := s.findOutputs(ctx, who, id)
+	j, files, err := s.listOutputs(ctx, who, id)
 	if err != nil {
 		return nil, err
 	}
-	files := j.Outputs.List()
 	if len(files) <= 1 {
 		return s.openAt(ctx, "outputs", files, 0)
 	}
@@ -117,11 +124,11 @@ func (s *Service) Output(ctx context.Context, who account.Caller, id string) (*D
 
 // OutputAt opens one of a succeeded job's outputs.
 func (s *Service) OutputAt(ctx context.Context, who account.Caller, id string, index int) (*Download, error) {
-	j, err := s.findOutputs(ctx, who, id)
+	_, files, err := s.listOutputs(ctx, who, id)
 	if err != nil {
 		return nil, err
 	}
-	return s.openAt(ctx, "outputs", j.Outputs.List(), index)
+	return s.openAt(ctx, "outputs", files, index)
 }
 
 // cleanName is [filename.Clean] for the name in a request's field.

@@ -35,11 +35,11 @@ func StateOf(j wire.Job) State {
 }
 
 func (s *Service) findState(ctx context.Context, who account.Caller, id string) (*store.JobState, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := MayHaveJobs(who); err != nil {
 		return nil, err
 	}
 	j, err := s.Store.JobState(ctx, store.ParseID(id))
-	if j == nil || !who.Sees(j.Account) {
+	if j == nil || !reaches(who, j.Account, j.Token) {
 		return nil, cmp.Or(err, problem.NotFound("job", id))
 	}
 	return j, nil

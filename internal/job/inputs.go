@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/filename"
@@ -16,7 +16,7 @@ import (
 )
 
 // prepareFiles gives a draft its files from the one place where a submission has them.
-func (s *Service) prepareFiles(ctx context.Context, d *draft, sub *Submission) (err error) {
+func (s *Service) prepareFiles(ctx context.Context, who account.Caller, d *draft, sub *Submission) (err error) {
 	var given []string
 	add := func(field string, has bool) {
 		if has {
@@ -26,18 +26,22 @@ func (s *Service) prepareFiles(ctx context.Context, d *draft, sub *Submission) (
 	add("file", len(sub.Files) > 0)
 	add("file_url", strings.TrimSpace(sub.FileURL) != "")
 	add("file_urls", len(sub.FileURLs) > 0)
+	add("uploads", len(sub.Uploads) > 0)
 	add("from_job", strings.TrimSpace(sub.FromJob) != "")
 	if len(given) > 1 {
-		return problem.Invalid(given[1], "give a %s or a %s, not both", given[0], given[1])
+		return problem.Invalid(given[1], "give %s or %s, not both", given[0], given[1])
 	}
 	d.field = cmp.Or(cmp.Or(given...), "file")
 	switch {
 	case len(given) == 0 && sub.FileName != "":
 		return problem.Invalid("file_name", "needs a file or a file_url")
-	case sub.FileName != "" && (len(sub.Files) > 1 || len(sub.FileURLs) > 1 || d.field == "from_job"):
+	case sub.FileName != "" && (len(sub.Files) > 1 || len(sub.FileURLs) > 1 || len(sub.Uploads) > 1 || d.field == "from_job"):
 		return problem.Invalid("file_name", "is for one file or file_url; several files, and those of from_job, keep their own names")
 	case d.field == "file":
-		return d.setUploads(sub)
+		d.uploads = slices.Clone(sub.Files)
+		return d.nameUploads(sub)
+	case d.field == "uploads":
+		return s.assemble(ctx, who, d, sub)
 	case d.field == "file_url":
 		return s.setURLs(d, []string{sub.FileURL}, sub.FileName)
 	case d.field == "file_urls":
@@ -47,8 +51,7 @@ func (s *Service) prepareFiles(ctx context.Context, d *draft, sub *Submission) (
 	return s.describeSource(ctx, d.row.Account, d.source.id)
 }
 
-func (d *draft) setUploads(sub *Submission) (err error) {
-	d.uploads = slices.Clone(sub.Files)
+func (d *draft) nameUploads(sub *Submission) (err error) {
 	for i := range d.uploads {
 		u := &d.uploads[i]
 		u.Name, err = cleanName("file_name", cmp.Or(sub.FileName, u.Name))
@@ -67,8 +70,8 @@ func (d *draft) setUploads(sub *Submission) (err error) {
 }
 
 func (s *Service) setURLs(d *draft, urls []string, name string) (err error) {
-	if limit := s.Config.Limits.MaxFiles; len(urls) > limit {
-		return problem.New(http.StatusRequestEntityTooLarge, d.field, "more than the limit of %d files (--max-files)", limit)
+	if err := s.checkFileLimit(d.field, len(urls)); err != nil {
+		return err
 	}
 	d.urls = len(urls)
 	d.row.NamedByURL = name == ""

@@ -13,11 +13,11 @@ import (
 )
 
 func (s *Service) find(ctx context.Context, who account.Caller, id string) (*store.Job, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := MayHaveJobs(who); err != nil {
 		return nil, err
 	}
 	j, err := s.Store.Job(ctx, store.ParseID(id))
-	if j == nil || !who.Sees(j.Account) {
+	if j == nil || !reaches(who, j.Account, j.Token) {
 		return nil, cmp.Or(err, problem.NotFound("job", id))
 	}
 	return j, nil
@@ -49,6 +49,9 @@ func (s *Service) List(ctx context.Context, who account.Caller, f wire.JobFilter
 
 // Delete removes a job with its files, events and deliveries, for good.
 func (s *Service) Delete(ctx context.Context, who account.Caller, id string) error {
+	if err := who.MustNotBeWorker(); err != nil {
+		return err
+	}
 	return s.change(who, id, func(tx *store.Tx, j *store.Job) error {
 		s.Remove(tx, j)
 		return s.Events.EraseJob(ctx, tx, j.ID)
@@ -56,13 +59,13 @@ func (s *Service) Delete(ctx context.Context, who account.Caller, id string) err
 }
 
 func (s *Service) change(who account.Caller, id string, decide func(*store.Tx, *store.Job) error) error {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := MayHaveJobs(who); err != nil {
 		return err
 	}
 	parsed := store.ParseID(id)
 	return s.Store.Write(scopeOf(parsed), func(tx *store.Tx) error {
 		j, ok := tx.Job(parsed)
-		if !ok || !who.Sees(j.Account) {
+		if !ok || !reaches(who, j.Account, j.Token) {
 			return problem.NotFound("job", id)
 		}
 		return decide(tx, &j)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"iter"
-	"net/http"
 	"path"
 	"strings"
 
@@ -121,13 +120,10 @@ func (s *Service) stageOutputs(ctx context.Context, token string, out *output, p
 // checkOutputName returns the name of one more output, and adds it to those so far.
 func (s *Service) checkOutputName(given string, names map[string]bool) (string, error) {
 	name, err := cleanName("name", given)
-	limit := s.Config.Limits.MaxFiles
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, s.checkFileLimit("output", len(names)+1)); err != nil {
 		return "", err
-	case len(names) == limit:
-		return "", problem.New(http.StatusRequestEntityTooLarge, "output", "more than the limit of %d files (--max-files)", limit)
-	case names[name]:
+	}
+	if names[name] {
 		return "", problem.Invalid("name", "two outputs are called %.140q", name)
 	}
 	names[name] = true

@@ -73,6 +73,15 @@ func (s *Service) offered(rows queueRows, a *store.Account) queueRows {
 	})
 }
 
+// queueOf returns the queue that a request for an account names, or else the default one.
+func (s *Service) queueOf(ctx context.Context, who account.Caller, id, named string) (string, error) {
+	named = strings.TrimSpace(named)
+	if named != "" {
+		return named, nil
+	}
+	return config.DefaultQueue, s.checkUnnamed(ctx, who, id)
+}
+
 // checkUnnamed refuses a submit that names no queue, where only named ones have workers.
 func (s *Service) checkUnnamed(ctx context.Context, who account.Caller, id string) error {
 	if s.defaultServed.Load() {
@@ -109,7 +118,7 @@ func checkQueue(tx *store.Tx, a *store.Account, name string) error {
 	return nil
 }
 
-// Queues lists the queues: all for the operator and its workers, and for a customer those that it may use.
+// Queues lists the queues: all for the operator and its workers, and for a customer or a job token those that it may use.
 func (s *Service) Queues(ctx context.Context, who account.Caller) (list wire.List[wire.Queue], err error) {
 	rows, err := s.Store.Queues(ctx)
 	if err != nil {
@@ -122,6 +131,9 @@ func (s *Service) Queues(ctx context.Context, who account.Caller) (list wire.Lis
 			return list, err
 		}
 		shown = s.offered(rows, a)
+	}
+	if who.Token != nil {
+		shown = queueRows{queueRows(rows).named(who.Token.Queue)}
 	}
 	for _, q := range shown {
 		list.Data = append(list.Data, s.viewQueue(rows, q.Name))

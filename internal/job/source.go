@@ -62,6 +62,9 @@ func (s *Service) shareSource(tx *store.Tx, j *store.Job, d *draft) error {
 
 // Rerun makes a new job from the files, input and callback of one that has finished. key is the request's Idempotency-Key, or "".
 func (s *Service) Rerun(ctx context.Context, who account.Caller, id, key string) (wire.Job, error) {
+	if err := who.MustNotBeWorker(); err != nil {
+		return wire.Job{}, err
+	}
 	earlier, err := s.find(ctx, who, id)
 	if err != nil {
 		return wire.Job{}, err

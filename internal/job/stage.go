@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/blob"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/store"
-	"github.com/ringback-dev/ringback/internal/support/fair"
 	"github.com/ringback-dev/ringback/internal/support/mediatype"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 )
@@ -51,6 +51,8 @@ type staging struct {
 	field string
 	// account is whose room it takes, or "" if that is not known yet.
 	account string
+	// token is the job token that sends it, or nil.
+	token   *store.JobToken
 	purpose capacity.Purpose
 	hashed  bool
 	// noInline sends even a small file to the file store.
@@ -62,8 +64,8 @@ type staging struct {
 // Stage stores an upload, in constant memory. The caller defers [Service.Discard].
 // field names the file in a refusal. An error of r is returned as it is.
 // Hashing takes longer than storing, and is needed only to tell a repeated submission.
-func (s *Service) Stage(ctx context.Context, field string, r io.Reader, hashed bool) (*Staged, error) {
-	return s.stage(ctx, staging{field: field, account: fair.Owner(ctx), purpose: capacity.NewWork, hashed: hashed, isUpload: true}, r)
+func (s *Service) Stage(ctx context.Context, who account.Caller, field string, r io.Reader, hashed bool) (*Staged, error) {
+	return s.stage(ctx, staging{field: field, account: who.Account, token: who.Token, purpose: capacity.NewWork, hashed: hashed, isUpload: true}, r)
 }
 
 func (s *Service) stage(ctx context.Context, how staging, r io.Reader) (*Staged, error) {
@@ -105,9 +107,19 @@ func (s *Service) putBlob(ctx context.Context, how staging, f *Staged, head []by
 			return err
 		}
 	}
-	if a != nil && how.purpose == capacity.NewWork && a.MaxFileSize != store.Unlimited && a.MaxFileSize < rest.limit {
-		rest.limit = a.MaxFileSize
-		rest.refuse = func() error { return tooLargeFor(a, how.field) }
+	if a != nil && how.purpose == capacity.NewWork {
+		rest.lower(a.MaxFileSize, func() error { return tooLargeFor(a, how.field) })
+	}
+	if t := how.token; t != nil {
+		rest.lower(t.MaxFileSize, func() error { return tooLargeForToken(t, how.field) })
+		if t.Used >= t.Jobs && !how.hashed {
+			return errUsedUp(t)
+		}
+		if t.Used >= t.Jobs {
+			// It may repeat the token's last submission, and must then get the first answer again.
+			f.refusal = errUsedUp(t)
+			return s.skip(ctx, how.account, content, hash)
+		}
 	}
 	if a != nil && how.isUpload {
 		exceeded, err := s.quotaExceeded(ctx, a)
@@ -169,4 +181,12 @@ func (l *limited) Read(p []byte) (int, error) {
 		return 0, l.refuse()
 	}
 	return n, err
+}
+
+// lower replaces the limit with one that is less, and is not [store.Unlimited].
+func (l *limited) lower(limit int64, refuse func() error) {
+	if limit != store.Unlimited && limit < l.limit {
+		l.limit = limit
+		l.refuse = refuse
+	}
 }

@@ -160,6 +160,9 @@ func (s *Service) end(tx *store.Tx, j *store.Job, status wire.JobStatus, code, m
 	j.ErrorMessage = message
 	j.FileURL = nil
 	j.StepInput = nil
+	if j.Started == 0 {
+		j.Stage = "" // it has reached no step
+	}
 	switch {
 	case j.Keep == 0:
 		j.Expires = j.Finished.Add(s.Config.Retention)

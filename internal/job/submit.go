@@ -3,12 +3,10 @@ package job
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/capacity"
-	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/idempotency"
 	"github.com/ringback-dev/ringback/internal/telemetry"
@@ -45,19 +43,28 @@ type draft struct {
 	uploads []Upload
 	urls    int
 	source  *source
+	// resumed are the resumable uploads that the uploads were made from.
+	resumed []store.ID
 	// field is where the request has them.
 	field string
+	// refusal is for the write to give, unless the request is a repeat.
+	refusal error
 }
 
 // Submit makes jobs for one account, all or none. key is the request's Idempotency-Key, or "".
 func (s *Service) Submit(ctx context.Context, who account.Caller, key string, all ...Submission) ([]Accepted, error) {
-	id, err := who.For(all[0].Account)
+	id, err := accountFor(who, all[0].Account)
 	if err != nil {
 		return nil, err
 	}
 	drafts := make([]draft, len(all))
+	defer s.discardAssembled(drafts)
 	for i := range all {
-		drafts[i], err = s.prepare(ctx, who, id, &all[i])
+		if who.Token != nil {
+			drafts[i], err = s.prepareForToken(ctx, who, &all[i])
+		} else {
+			drafts[i], err = s.prepare(ctx, who, id, &all[i])
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +78,7 @@ func (s *Service) Submit(ctx context.Context, who account.Caller, key string, al
 	if err != nil {
 		return nil, err
 	}
-	return s.accept(ctx, who, once, drafts, noteOrigin)
+	return s.accept(ctx, who, once.Of(who.Guest), drafts, noteOrigin)
 }
 
 // accept makes the jobs of one account in one write, unless the request is a repeat. also runs in that write.
@@ -114,14 +121,11 @@ func newRow(ctx context.Context, account, queue string) store.Job {
 
 // prepare checks a submission for an account.
 func (s *Service) prepare(ctx context.Context, who account.Caller, id string, sub *Submission) (d draft, err error) {
-	queue := strings.TrimSpace(sub.Queue)
-	if queue == "" {
-		err = s.checkUnnamed(ctx, who, id)
-	}
+	queue, err := s.queueOf(ctx, who, id, sub.Queue)
 	if err := cmp.Or(err, s.checkFields(&sub.NewJob)); err != nil {
 		return d, err
 	}
-	d.row = newRow(ctx, id, cmp.Or(queue, config.DefaultQueue))
+	d.row = newRow(ctx, id, queue)
 	j := &d.row
 	j.Metadata = wire.NotNull(sub.Metadata)
 	j.Priority = sub.Priority
@@ -132,10 +136,10 @@ func (s *Service) prepare(ctx context.Context, who account.Caller, id string, su
 	if err := s.prepareInput(j, wire.NotNull(sub.Input)); err != nil {
 		return d, err
 	}
-	if err := s.prepareFiles(ctx, &d, sub); err != nil {
-		return d, err
-	}
 	j.Callback, err = s.prepareCallback(ctx, who, id, sub)
+	if err == nil {
+		err = s.prepareFiles(ctx, who, &d, sub)
+	}
 	return d, err
 }
 

@@ -33,6 +33,7 @@ func (s Sweeper) Chores() []chore.Chore {
 		{Name: "expire jobs", Every: min(s.Keep/4+1, 10*time.Second), Step: (&jobSweep{Sweeper: s}).step},
 		{Name: "expire events", Every: min(s.Keep/4+1, time.Second), Step: (&eventSweep{Sweeper: s}).step},
 		{Name: "expire receipts", Every: time.Minute, Step: s.expireReceipts},
+		{Name: "expire job tokens", Every: time.Minute, Step: s.expireTokens},
 		{Name: "expire streams", Every: time.Hour, Step: s.expireStreams()},
 		{Name: "delete accounts", Every: time.Minute, Wake: store.AccountDeleting, Step: s.deleteAccounts},
 		{Name: "erase the log", Every: time.Second, Wake: store.DataErased, Step: s.eraseLog()},
@@ -60,6 +61,13 @@ func (s Sweeper) expireReceipts(ctx context.Context) (bool, error) {
 	})
 }
 
+func (s Sweeper) expireTokens(ctx context.Context) (bool, error) {
+	return store.Decide(s.Store, store.Scope{}, func(tx *store.Tx) (bool, error) {
+		n, err := tx.DeleteExpiredJobTokens(ctx, chunk)
+		return n > 0, err
+	})
+}
+
 func (s Sweeper) deleteAccounts(ctx context.Context) (bool, error) {
 	accounts, err := s.Store.DeletingAccounts(ctx)
 	for _, id := range accounts {
@@ -71,6 +79,17 @@ func (s Sweeper) deleteAccounts(ctx context.Context) (bool, error) {
 func (s Sweeper) deleteSome(ctx context.Context, tx *store.Tx, id string) error {
 	if a, _ := tx.Account(id); !a.Deleting {
 		return nil // another node has finished
+	}
+	tokens, err := tx.DeleteJobTokensOf(ctx, id, chunk)
+	if err != nil || tokens > 0 {
+		return err
+	}
+	uploads, err := tx.UploadsOf(ctx, id, chunk)
+	for i := range uploads {
+		tx.EndUpload(&uploads[i])
+	}
+	if err != nil || len(uploads) > 0 {
+		return err
 	}
 	jobs, err := tx.JobsOf(ctx, id, chunk)
 	for i := 0; i < len(jobs) && !tx.Full(); i++ {
@@ -105,8 +124,9 @@ func (s Sweeper) sweepOrphans() func(context.Context) (bool, error) {
 		}
 		return false, s.Blobs.Walk(ctx, before, func(keys []string) error {
 			orphans, err := s.Store.UnknownFiles(ctx, keys)
-			if held, heldErr := s.Store.BackupNeedsFiles(ctx); held || heldErr != nil {
-				return heldErr
+			needed, neededErr := s.Store.BackupNeedsFiles(ctx)
+			if needed || neededErr != nil {
+				return neededErr
 			}
 			for _, key := range orphans {
 				err = cmp.Or(err, s.Blobs.Delete(key))

@@ -51,7 +51,9 @@ func (s *Server) wire(ctx context.Context, offered *contract.Set, client *egress
 }
 
 func (s *Server) makeServices(ctx context.Context, offered *contract.Set, client *egress.Client) (err error) {
-	db, box, limits := s.data.Store, s.data.Box, s.cfg.Limits
+	db := s.data.Store
+	box := s.data.Box
+	limits := s.cfg.Limits
 	s.contracts, err = account.PinContracts(ctx, db, offered)
 	if err != nil {
 		return err
@@ -90,7 +92,7 @@ func (s *Server) makeServices(ctx context.Context, offered *contract.Set, client
 func (s *Server) addBackgroundWork() error {
 	sweeper := retention.Sweeper{Store: s.data.Store, Blobs: s.data.Blobs, Jobs: s.jobs, Endpoints: s.endpoints, Keep: s.cfg.Retention}
 	s.chores = slices.Concat(sweeper.Chores(), s.stats.Chores(), []chore.Chore{
-		s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Starting(), s.jobs.Erasing(), s.jobs.Measuring(),
+		s.jobs.Reaping(), s.jobs.Releasing(), s.jobs.Starting(), s.jobs.RemovingUploads(), s.jobs.Erasing(), s.jobs.Measuring(),
 		s.deliveries.Replaying(), s.deliveries.SealingURLs(), intake.Outbox(s.events),
 	})
 	gauges := slices.Concat(s.gauges(), s.jobs.Gauges(), s.deliveries.Gauges())
@@ -125,6 +127,6 @@ func (s *Server) addRoutes() error {
 	if err != nil {
 		return err
 	}
-	s.web.server.Handler = router.Handler()
+	s.web.server.Handler = native.AllowOrigins(s.cfg.CORSOrigin, router.Handler())
 	return nil
 }

@@ -26,6 +26,14 @@ func (tx *Tx) AddFile(account string, f File, size int64) {
 	tx.AddStored(account, StoredFile(f.Key, size))
 }
 
+// forgetFiles deletes the rows of some files, and returns the keys of those that have a blob.
+func (tx *Tx) forgetFiles(keys []string) (blobs []string) {
+	for _, key := range keys {
+		tx.deletedFiles.add(key)
+	}
+	return slices.DeleteFunc(keys, IsInline)
+}
+
 func deleteFiles(c *connection, keys []string) error {
 	return c.exec("DELETE FROM ringback.files WHERE "+c.in("key", "$1"), driver.ListOf(keys))
 }

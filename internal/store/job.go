@@ -14,6 +14,8 @@ type Job struct {
 	ID
 	// Queue is the one that the customer named.
 	Account, Queue string
+	// Token is the Seq of the job token that submitted it, or 0.
+	Token int64
 	// StepQueue is where it waits or runs: Queue, or a step of that pipeline. NextSteps are those after it, between spaces.
 	StepQueue, NextSteps string
 	Status               wire.JobStatus
@@ -72,7 +74,8 @@ func (j *Job) InPipeline() bool { return j.StepQueue != j.Queue }
 
 func (j *Job) stateColumns() []column {
 	return []column{
-		{"seq", &j.Seq}, {"salt", &j.Salt}, {"account", &j.Account}, {"queue", &j.Queue}, {"step_queue", &j.StepQueue}, {"next_steps", &j.NextSteps},
+		{"seq", &j.Seq}, {"salt", &j.Salt}, {"account", &j.Account}, {"token", &j.Token},
+		{"queue", &j.Queue}, {"step_queue", &j.StepQueue}, {"next_steps", &j.NextSteps},
 		{"status", &j.Status}, {"priority", &j.Priority}, {"ticket", &j.Ticket}, {"run_at", &j.RunAt},
 		{"sequence", &j.Sequence}, {"iteration", &j.Iteration}, {"runs", &j.Runs}, {"units", &j.Units},
 		{"created", &j.Submitted}, {"admitted", &j.Admitted}, {"started", &j.Started}, {"run_started", &j.RunStarted},
@@ -126,10 +129,12 @@ func (r Reader) JobState(ctx context.Context, id ID) (*JobState, error) {
 	return first(ctx, r, fields, stateQuery, id.Seq, id.Salt)
 }
 
-// JobOutputs returns a job that has only its ID, Account, Status, FileName and Outputs.
+// JobOutputs returns a job that has only its ID, Account, Token, Status, FileName and Outputs.
 func (r Reader) JobOutputs(ctx context.Context, id ID) (*Job, error) {
-	fields := func(j *Job) []any { return []any{&j.Seq, &j.Salt, &j.Account, &j.Status, &j.FileName, &j.Outputs} }
-	return first(ctx, r, fields, "SELECT seq, salt, account, status, file_name, outputs FROM ringback.jobs "+byID, id.Seq, id.Salt)
+	fields := func(j *Job) []any {
+		return []any{&j.Seq, &j.Salt, &j.Account, &j.Token, &j.Status, &j.FileName, &j.Outputs}
+	}
+	return first(ctx, r, fields, "SELECT seq, salt, account, token, status, file_name, outputs FROM ringback.jobs "+byID, id.Seq, id.Salt)
 }
 
 // Job returns a job.

@@ -79,15 +79,13 @@ func (tx *Tx) ReleaseFiles(account string, list JobFiles) (blobs []string) {
 	tx.weight += len(files) * rowWeight
 	files = slices.DeleteFunc(files, tx.leaveShare)
 	var freed Stored
-	for _, f := range files {
-		tx.deletedFiles.add(f.Key)
+	keys := make([]string, len(files))
+	for i, f := range files {
+		keys[i] = f.Key
 		freed = freed.Plus(f.Stored())
-		if !IsInline(f.Key) {
-			blobs = append(blobs, f.Key)
-		}
 	}
 	tx.AddStored(account, Stored{}.Minus(freed))
-	return blobs
+	return tx.forgetFiles(keys)
 }
 
 // leaveShare counts one job fewer for a file, and reports whether any is left.

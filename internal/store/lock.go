@@ -55,7 +55,7 @@ func lockOf(kind byte, name string) driver.Lock {
 }
 
 // locks returns them in the order of taking. An account's covers its endpoints,
-// tallies, receipts, events, streams and shared files, and with its queue's, its jobs.
+// tallies, receipts, events, streams, tokens, uploads and shared files, and with its queue's, its jobs.
 func (s *Scope) locks() (all []driver.Lock) {
 	for kind, names := range [...][]string{s.Accounts, s.Queues, s.Tasks} {
 		for _, name := range names {

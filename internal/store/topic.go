@@ -19,6 +19,7 @@ var (
 	FetchWanted     = cluster.Topic{Kind: "fetch"}
 	QuotaChanged    = cluster.Topic{Kind: "quota"}
 	ReplayStarted   = cluster.Topic{Kind: "replay"}
+	UploadEnded     = cluster.Topic{Kind: "upload"}
 	DataErased      = cluster.Topic{Kind: "erased"}
 	AccountDeleting = cluster.Topic{Kind: "delete"}
 )

@@ -39,6 +39,8 @@ type Tx struct {
 	jobs      keyed[int64, Job]
 	lines     keyed[pair, Line]
 	shares    keyed[string, share]
+	jobTokens keyed[int64, JobToken]
+	uploads   keyed[int64, Upload]
 	endpoints keyed[int64, Endpoint]
 	tallies   keyed[pair, Tally]
 	receipts  keyed[pair, Receipt]
@@ -106,6 +108,8 @@ func newTx(s *Store) *Tx {
 	tx.tallies.init(tx, tallies, mebibyte)
 	tx.lines.init(tx, lines, 8*mebibyte)
 	tx.shares.init(tx, shares, 0)
+	tx.jobTokens.init(tx, jobTokens, 0)
+	tx.uploads.init(tx, uploads, 0)
 	// Statements change these two as well.
 	tx.endpoints.init(tx, endpoints, 0)
 	tx.receipts.init(tx, receipts, 0)
@@ -119,7 +123,8 @@ func newTx(s *Store) *Tx {
 	tx.usage.init("ringback.usage", addUsage)
 	tx.statements.init("", runStatements)
 	tx.rows = []changes{
-		&tx.accounts, &tx.queues, &tx.jobs, &tx.lines, &tx.shares, &tx.endpoints, &tx.tallies, &tx.receipts,
+		&tx.accounts, &tx.queues, &tx.jobs, &tx.lines, &tx.shares, &tx.jobTokens, &tx.uploads,
+		&tx.endpoints, &tx.tallies, &tx.receipts,
 		&tx.files, &tx.deletedFiles, &tx.events, &tx.deliveries, &tx.outcomes, &tx.recoveries, &tx.lineMoves, &tx.usage, &tx.statements,
 	}
 	return tx

@@ -29,6 +29,8 @@ type Call struct {
 	body *body
 	// account is set once a customer's request has been admitted.
 	account *accountRequests
+	// guest counts the requests of its job token or link in the same way.
+	guest *accountRequests
 	// kept counts the body's bytes in memory. reserved is the memory that the call has, from the share of reservedBy.
 	kept, reserved int64
 	reservedBy     string
@@ -40,12 +42,20 @@ type Call struct {
 	accepted bool
 }
 
-// Token returns the key or lease that the request carries.
+// Token returns the key, job token or lease that the request carries.
 func (c *Call) Token() string {
 	if scheme, token, _ := strings.Cut(c.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
-	return strings.TrimSpace(c.Header.Get("X-Api-Key"))
+	key := strings.TrimSpace(c.Header.Get("X-Api-Key"))
+	if key != "" || c.Method != http.MethodGet {
+		return key
+	}
+	// A browser's EventSource sends no header. A key is never taken from a URL, which is kept in too many places.
+	if token := c.URL.Query().Get("token"); account.IsJobToken(token) {
+		return token
+	}
+	return ""
 }
 
 // ID returns the path's {id}.

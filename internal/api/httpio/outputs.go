@@ -40,7 +40,7 @@ func (c *Call) beginFiles(field string) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.streamUpload(c.uploadLimit())
+	body, err := c.StreamUpload(c.uploadLimit())
 	if err != nil {
 		return nil, err
 	}

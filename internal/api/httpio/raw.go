@@ -50,14 +50,14 @@ func (c *Call) startsAsObject() (bool, error) {
 // ReadFile streams a body that is a file to storage. The caller discards it.
 // Its name is that in Content-Disposition, or else made from its type.
 func (c *Call) ReadFile(jobs *job.Service) ([]job.Upload, error) {
-	if err := c.Who.MustNotBeWorker(); err != nil {
+	if err := job.MayHaveJobs(c.Who); err != nil {
 		return nil, err
 	}
-	body, err := c.streamUpload(Limit{Size: c.router.limits.MaxFileSize, Flag: "--max-file-size"})
+	body, err := c.StreamUpload(Limit{Size: c.router.limits.MaxFileSize, Flag: "--max-file-size"})
 	if err != nil {
 		return nil, err
 	}
-	staged, err := jobs.Stage(c.Context(), "file", body, c.IdempotencyKey() != "")
+	staged, err := jobs.Stage(c.Context(), c.Who, "file", body, c.IdempotencyKey() != "")
 	if err != nil {
 		return nil, err
 	}
@@ -66,15 +66,18 @@ func (c *Call) ReadFile(jobs *job.Service) ([]job.Upload, error) {
 	return []job.Upload{{Name: name, Staged: staged}}, nil
 }
 
+// ReserveUpload waits for the memory through which a large file passes to storage.
+func (c *Call) ReserveUpload() error { return c.reserve(c.reserved + uploadBytes) }
+
 func (c *Call) uploadLimit() Limit {
 	return Limit{Size: c.router.limits.MaxRequestSize, Flag: "--max-request-size"}
 }
 
-// streamUpload returns a body with files in it, once there is memory for their way to storage.
-func (c *Call) streamUpload(limit Limit) (*bufio.Reader, error) {
+// StreamUpload returns a body with files in it, once there is memory for their way to storage.
+func (c *Call) StreamUpload(limit Limit) (*bufio.Reader, error) {
 	body, err := c.Stream(limit)
 	if err == nil && c.MayBeLarge() {
-		err = c.reserve(uploadBytes)
+		err = c.ReserveUpload()
 	}
 	if err != nil {
 		return nil, err

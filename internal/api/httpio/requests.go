@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/support/problem"
-	"github.com/ringback-dev/ringback/wire"
 )
 
 // requests counts each account's requests under way.
@@ -49,11 +49,18 @@ func (r *requests) end(a *accountRequests) {
 
 // count refuses a customer's request past --max-account-requests. The operator's keys and workers have no limit.
 func (c *Call) count() error {
-	if c.Who.Role != wire.RoleAccount {
+	if !c.Who.IsLimited() {
 		return nil
 	}
 	limit := c.router.limits.MaxAccountRequests
-	c.account = c.router.requests.begin(c.Who.Account, limit)
+	if c.Who.Guest != "" {
+		most := max(limit/account.GuestsPart, 1)
+		c.guest = c.router.requests.begin("guest "+c.Who.Guest, most)
+		if c.guest == nil {
+			return problem.New(http.StatusTooManyRequests, "", "%d requests are under way with this job token or link; let some end", most)
+		}
+	}
+	c.account = c.router.requests.begin(c.Who.Share(), limit)
 	if c.account == nil {
 		return problem.New(http.StatusTooManyRequests, "", "the account has %d requests under way (--max-account-requests), waits and streams included; let some end", limit)
 	}
@@ -67,6 +74,9 @@ func (c *Call) finish() {
 	c.endWait()
 	if c.account != nil {
 		c.router.requests.end(c.account)
+	}
+	if c.guest != nil {
+		c.router.requests.end(c.guest)
 	}
 }
 
@@ -82,6 +92,6 @@ func WithClaim(ctx context.Context, claim func(account string)) context.Context 
 func (c *Call) ClaimConnection() {
 	claim, ok := c.Context().Value(claimKey{}).(func(string))
 	if ok && c.Who.Role != "" {
-		claim(c.Who.Account)
+		claim(c.Who.Share())
 	}
 }

@@ -98,6 +98,16 @@ func (rt *Router) Group(encode ErrorEncoder) Group { return Group{rt, encode} }
 
 // Handle serves a pattern to callers with a valid key. An error that serve returns becomes the answer.
 func (g Group) Handle(pattern string, serve func(*Call) error) {
+	g.HandleForTokens(pattern, func(c *Call) error {
+		if c.Who.Token != nil {
+			return account.ErrOnlyJobs
+		}
+		return serve(c)
+	})
+}
+
+// HandleForTokens is [Group.Handle] for a route that also takes a job token.
+func (g Group) HandleForTokens(pattern string, serve func(*Call) error) {
 	g.HandleOpen(pattern, func(c *Call) (err error) {
 		c.Who, err = g.router.accounts.Authenticate(c.Context(), c.Token())
 		if err := c.Admit(err); err != nil {

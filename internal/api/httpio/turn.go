@@ -8,7 +8,6 @@ import (
 	"github.com/ringback-dev/ringback/internal/support/fair"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/internal/support/throttle"
-	"github.com/ringback-dev/ringback/wire"
 )
 
 const (
@@ -72,7 +71,7 @@ func (c *Call) awaitPace(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	err := c.router.turns.pace.AwaitCredit(ctx, c.Who.Account)
+	err := c.router.turns.pace.AwaitCredit(ctx, c.Who.Share())
 	if err != nil {
 		c.leaveAccountTurn()
 	}
@@ -96,7 +95,7 @@ func (c *Call) EndTurn() {
 
 // chargeBytes counts what a customer's call has decoded, read or encoded in its turn against the account's pace.
 func (c *Call) chargeBytes(bytes int) {
-	if c.turn != nil && c.Who.Role == wire.RoleAccount && bytes >= freeMemory {
-		c.router.turns.pace.Charge(c.Who.Account, bytes>>10)
+	if c.turn != nil && c.Who.IsLimited() && bytes >= freeMemory {
+		c.router.turns.pace.Charge(c.Who.Share(), bytes>>10)
 	}
 }

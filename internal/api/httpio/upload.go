@@ -58,14 +58,14 @@ func (c *Call) IsForm() bool {
 
 // ReadForm streams a multipart request's files to storage. Its parts may come in any order.
 func (c *Call) ReadForm(jobs *job.Service, files FileField) (*Form, error) {
-	if err := c.Who.MustNotBeWorker(); err != nil {
+	if err := job.MayHaveJobs(c.Who); err != nil {
 		return nil, err
 	}
 	boundary, err := boundaryOf(c.Header.Get("Content-Type"), files.Name)
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.streamUpload(c.uploadLimit())
+	body, err := c.StreamUpload(c.uploadLimit())
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +158,7 @@ func (c *Call) readFile(form *Form, part *part, files FileField, most int64) (er
 			return err
 		}
 	}
-	upload.Staged, err = form.jobs.Stage(c.Context(), files.Name, content, files.Hashed || c.IdempotencyKey() != "")
+	upload.Staged, err = form.jobs.Stage(c.Context(), c.Who, files.Name, content, files.Hashed || c.IdempotencyKey() != "")
 	if err != nil {
 		return err
 	}

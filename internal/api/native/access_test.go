@@ -1,6 +1,8 @@
 package native_test
 
 import (
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,9 +21,9 @@ func allRoutes(s *servertest.Server) []string {
 		"GET /debug/pprof/heap", "POST /v1/analyses", "GET /v1/analyses/{id}", "POST " + accessful + "/pdf/upload", "POST " + accessful + "/pdf/upload-by-url-list",
 		"GET " + accessful + "/job-status/{id}", "GET " + accessful + "/download/{id}", "DELETE " + accessful + "/delete/{id}",
 	}
-	for path, methods := range servertest.Decode[openAPI](s.Do("GET /openapi.json", "")).Paths {
+	for route, methods := range servertest.Decode[openAPI](s.Do("GET /openapi.json", "")).Paths {
 		for method := range methods {
-			routes = append(routes, strings.ToUpper(method)+" "+path)
+			routes = append(routes, strings.ToUpper(method)+" "+route)
 		}
 	}
 	slices.Sort(routes)
@@ -31,13 +33,25 @@ func allRoutes(s *servertest.Server) []string {
 var (
 	openRoutes  = regexp.MustCompile(`/healthz|/readyz`)
 	leaseRoutes = regexp.MustCompile(`/v1/lease`)
+	// A job token reaches the first, and finds nothing of others on the second.
+	tokenRoutes = regexp.MustCompile(`^(POST /v1/jobs|GET /v1/queues.*|POST /v1/uploads)$`)
+	ownedRoutes = regexp.MustCompile(`^(GET /v1/jobs/\{id\}.*|POST /v1/jobs/\{id\}/(cancel|links)|\w+ /v1/uploads/\{id\})$`)
 	adminRoutes = regexp.MustCompile(`/metrics|/debug/pprof|/v1/rejections|/v1/keys|POST /v1/events|(PUT|DELETE) /v1/event-types`)
 )
+
+// altered changes a credential's last character.
+func altered(credential string) string {
+	start, wasA := strings.CutSuffix(credential, "a")
+	if wasA {
+		return start + "b"
+	}
+	return credential[:len(credential)-1] + "a"
+}
 
 // A new route is covered as soon as it is declared, and fails here until it guards its data.
 func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, servertest.FakeClock, func(s *servertest.Server) { s.Config.Limits.MaxWrongKeys = 1000 })
+	s := servertest.Start(t, servertest.FakeClock, func(s *servertest.Server) { s.Config.Limits.MaxWrongKeys = 1e6 })
 	owner, stranger, receiver := s.Account("owner", `{}`), s.Account("stranger", `{}`), servertest.NewReceiver(t)
 	worker := s.As(servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"role":"worker"}`)).Key)
 	endpoint := servertest.Decode[wire.Endpoint](owner.Do("POST /v1/endpoints", `{"url":"`+receiver.URL+`"}`))
@@ -51,14 +65,27 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 	for _, key := range []string{revoked.Key, expired.Key} {
 		s.As(key).Do("GET /v1/accounts", "").Want(200) // which puts it in the cache
 	}
+	newToken := func(maker servertest.Caller, fields string) string {
+		return servertest.Decode[wire.JobToken](maker.Do("POST /v1/job-tokens?account=owner", fields)).Token
+	}
+	newLink := func(maker servertest.Caller, fields string) string {
+		return path.Base(servertest.Decode[wire.Links](maker.Do("POST /v1/jobs/"+job.ID+"/links", fields)).OutputURL)
+	}
+	token, usedUp, outputLink := newToken(owner, `{"jobs":9}`), newToken(owner, ""), newLink(owner, "")
+	s.As(usedUp).Submit(`{}`)
+	ended := map[string]string{
+		"an expired token": newToken(owner, `{"expires_in":1}`), "a revoked key's token": newToken(s.As(revoked.Key), ""), "an altered token": altered(token),
+		"an expired link": newLink(owner, `{"expires_in":1}`), "a revoked key's link": newLink(s.As(revoked.Key), ""), "an altered link": altered(outputLink),
+	}
+	upload := path.Base(tus{owner}.begin(9, "a"))
 	s.Do("DELETE /v1/keys/"+revoked.ID, "").Want(204)
-	s.Clock.Advance(2 * time.Millisecond)
+	s.Clock.Advance(time.Second)
 	link := servertest.Decode[wire.PortalLink](owner.Do("POST /v1/accounts/me/portal-links", `{}`)).URL
 	portalToken := link[strings.LastIndexAny(link, "/=#")+1:]
 	const since = `{"since":"2027-01-01"}`
 	s.Do("PUT /v1/event-types/a.b", `{}`).Want(200)
 	ids := map[string]string{
-		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default", "outputs": "0", "inputs": "0", "rejections": job.ID,
+		"accounts": "owner", "endpoints": endpoint.ID, "events": delivery.Event, "deliveries": delivery.ID, "event-types": "a.b", "queues": "default", "outputs": "0", "uploads": upload, "links": outputLink, "inputs": "0", "rejections": job.ID,
 		"jobs": job.ID, "analyses": job.ID, "job-status": job.ID, "download": job.ID, "delete": job.ID,
 		"keys":    servertest.Decode[wire.List[wire.Key]](s.Do("GET /v1/keys?account=owner", "")).Data[0].ID,
 		"replays": servertest.Decode[wire.Replay](owner.Do("POST /v1/deliveries/replay", since)).ID,
@@ -80,7 +107,7 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 		}
 		want := map[string]int{"no key": 401, "a wrong key": 401, "a lease": 401, "a worker": 403, "a stranger": 404}
 		switch {
-		case openRoutes.MatchString(route):
+		case openRoutes.MatchString(route), strings.HasPrefix(route, "GET /v1/links"):
 			want = map[string]int{"no key": 200}
 		case leaseRoutes.MatchString(route):
 			want = map[string]int{"no key": 401, "a worker": 401, "the owner": 401, "the admin": 401}
@@ -99,13 +126,28 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 		case strings.HasPrefix(route, "GET") && !strings.HasSuffix(route, "/public-key"):
 			want["the owner"], want["the admin"] = 200, 200
 		}
-		for _, who := range []string{"a revoked key", "an expired key", "a portal token"} {
+		switch {
+		case want["no key"] == 200 || leaseRoutes.MatchString(route):
+			want["a token"], want["a used-up token"] = want["no key"], want["no key"]
+		case ownedRoutes.MatchString(route):
+			want["a token"], want["a used-up token"] = 404, 404
+		case !tokenRoutes.MatchString(route):
+			want["a token"], want["a used-up token"] = 403, 403
+		case strings.HasPrefix(route, "GET"):
+			want["a token"], want["a used-up token"] = 200, 200
+		default:
+			want["a token"], want["a used-up token"] = map[string]int{"POST /v1/jobs": 202, "POST /v1/uploads": 201}[route], 403
+		}
+		for _, who := range append(slices.Collect(maps.Keys(ended)), "a revoked key", "an expired key", "a portal token", "a link") {
 			want[who] = want["no key"]
 		}
 		callers := map[string]servertest.Caller{
 			"a revoked key": s.As(revoked.Key), "an expired key": s.As(expired.Key), "a portal token": s.As(portalToken),
 			"no key": s.As(""), "a wrong key": s.As("rb_account_wrong"), "a lease": lease, "a worker": worker,
-			"a stranger": stranger, "the owner": owner, "the admin": s.Caller,
+			"a stranger": stranger, "the owner": owner, "the admin": s.Caller, "a token": s.As(token), "a used-up token": s.As(usedUp), "a link": s.As(outputLink),
+		}
+		for who, credential := range ended {
+			callers[who] = s.As(credential)
 		}
 		for who, status := range want {
 			body, contentType := bodies[route], "application/json"
@@ -114,13 +156,31 @@ func TestEveryRouteAdmitsOnlyItsOwnCallers(t *testing.T) {
 			} else if body == "" && !strings.HasPrefix(route, "GET") {
 				body = `{}`
 			}
-			got := callers[who].Do(target, body, "Content-Type", contentType)
+			if strings.Contains(route, "/v1/uploads") {
+				body, contentType = "", tusContent
+			}
+			asked := target
+			if strings.HasSuffix(who, " token") && who != "a portal token" {
+				asked, _, _ = strings.Cut(target, "?") // a token names no account
+			}
+			got := callers[who].Do(asked, body, "Content-Type", contentType, "Tus-Resumable", "1.0.0", "Upload-Length", "1", "Upload-Offset", "0")
 			if got.Status != status || who == "a stranger" && status == 200 && strings.Contains(string(got.Body), "owner") {
 				t.Errorf("%s answered %s with %d, want %d: %.200s", target, who, got.Status, status, got.Body)
 			}
 		}
 	}
 
+	ended["a portal token"], ended["a token"], ended["a key"] = portalToken, token, owner.Key
+	for who, credential := range ended {
+		if got := s.As("").Do("GET /v1/links/"+credential, ""); got.Status != 401 {
+			t.Errorf("%s as a link gives %d", who, got.Status)
+		}
+	}
+	for _, credential := range []string{newLink(s.Caller, ""), newToken(s.Caller, "")} {
+		if got := s.As("").Do("GET /dashboard/enter?token="+credential, ""); got.Status != 401 || got.Header.Get("Set-Cookie") != "" {
+			t.Errorf("the admin's link or token at the dashboard's door gives %d, with the cookie %q", got.Status, got.Header.Get("Set-Cookie"))
+		}
+	}
 	owner.Do("GET "+job.OutputURL, "").Want(200)
 	for _, path := range []string{"jobs", "events", "feed", "deliveries", "endpoints", "usage"} {
 		if rows := servertest.Decode[wire.List[struct{}]](stranger.Do("GET /v1/"+path, "")).Data; len(rows) > 0 {

@@ -66,6 +66,7 @@ type access int
 
 const (
 	byKey access = iota
+	byKeyOrToken
 	byLease
 	byAnyone
 )
@@ -74,6 +75,7 @@ const (
 func Register(router *httpio.Router, o Options) {
 	a := &api{Group: router.Group(httpio.WriteProblem), Options: o}
 	a.jobs()
+	a.browsers()
 	a.leases()
 	a.events()
 	a.endpoints()
@@ -96,6 +98,8 @@ func (a *api) raw(r route, serve func(*call) error) {
 	switch r.access {
 	case byKey:
 		a.Handle(pattern, serve)
+	case byKeyOrToken:
+		a.HandleForTokens(pattern, serve)
 	case byLease:
 		a.HandleOpen(pattern, a.asWorker(r, serve))
 	case byAnyone:

@@ -55,14 +55,16 @@ func fieldsOf(j *wire.NewJob) map[string]setField {
 		"webhook_events": listField(&j.WebhookEvents, func(text string) []string {
 			return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`[]", `+"\r\n", r) })
 		}),
-		// A URL may have a comma in it, so several come as a JSON array or on a line each.
-		"file_urls": listField(&j.FileURLs, func(text string) (urls []string) {
-			if json.Unmarshal([]byte(text), &urls) != nil {
-				return strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
-			}
-			return urls
-		}),
+		"file_urls": listField(&j.FileURLs, splitURLs), "uploads": listField(&j.Uploads, splitURLs),
 	}
+}
+
+// splitURLs takes a JSON array, or a URL on each line, since one may have a comma in it.
+func splitURLs(text string) (urls []string) {
+	if json.Unmarshal([]byte(text), &urls) != nil {
+		return strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
+	}
+	return urls
 }
 
 func setFields(j *wire.NewJob, given url.Values) error {

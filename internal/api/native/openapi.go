@@ -71,7 +71,7 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 	problem := map[string]*huma.MediaType{httpio.ProblemType: media(reflect.TypeFor[wire.Problem]())}
 	op := &huma.Operation{
 		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, Tags: []string{r.section}, Parameters: r.parameters(schemas),
-		Security: [...][]map[string][]string{byKey: {{"key": {}}, {"keyHeader": {}}}, byLease: {{"lease": {}}}, byAnyone: {{}}}[r.access],
+		Security: [...][]map[string][]string{byKey: {{"key": {}}, {"keyHeader": {}}}, byKeyOrToken: {{"key": {}}, {"keyHeader": {}}}, byLease: {{"lease": {}}}, byAnyone: {{}}}[r.access],
 		Responses: map[string]*huma.Response{
 			strconv.Itoa(r.status): answer,
 			"4XX":                  {Description: "The request is refused, and nothing has changed.", Content: problem},

@@ -47,6 +47,11 @@ func (a *api) accept(c *call) (wire.Job, error) {
 	if err := a.readSubmission(c, &sub); err != nil {
 		return wire.Job{}, err
 	}
+	if len(sub.Uploads) > 0 {
+		if err := c.ReserveUpload(); err != nil {
+			return wire.Job{}, err
+		}
+	}
 	accepted, err := a.Jobs.Submit(c.Context(), c.Who, c.IdempotencyKey(), sub)
 	if err != nil {
 		return wire.Job{}, err

@@ -27,6 +27,7 @@ var sealedColumns = []sealedColumn{
 	{"endpoints", "settings", []string{"seq"}},
 	{"jobs", "file_url", []string{"seq"}},
 	{"jobs", "callback", []string{"seq"}},
+	{"job_tokens", "callback", []string{"seq"}},
 	{"deliveries", "callback", []string{"event", "lane"}},
 	{"deliveries", "sealed_url", []string{"event", "lane"}},
 	{"receipts", "answer", []string{"account", "key"}},

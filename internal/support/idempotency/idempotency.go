@@ -55,6 +55,14 @@ func New[C any](role wire.Role, key, operation string, content C) (Request, erro
 	return r, err
 }
 
+// Of returns the request as that of one of an account's guests, whose keys are apart from all others.
+func (r Request) Of(guest string) Request {
+	if guest != "" {
+		r.stored = guest + "\t" + r.key
+	}
+	return r
+}
+
 // counter counts what is written to it.
 type counter int
 

@@ -27,6 +27,7 @@ type job struct {
 	// steps are the queues that it has yet to pass, the present one first.
 	steps    []*queue
 	pipeline bool
+	started  bool
 	priority int
 	ticket   int
 	// runAt is set while it is delayed.
@@ -69,6 +70,10 @@ func (w *world) announce(j *job, status wire.JobStatus, code string) {
 	if status.Final() {
 		j.runAt = time.Time{}
 		j.stepFiles = nil
+	}
+	j.started = j.started || status == wire.JobRunning
+	if status.Final() && !j.started {
+		j.stage = ""
 	}
 	if status != wire.JobSucceeded && status != wire.JobRunning {
 		j.outputs = nil

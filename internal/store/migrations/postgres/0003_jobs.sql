@@ -22,6 +22,7 @@ UPDATE ringback.tallies SET units = (SELECT coalesce(sum(u.units - u.former_unit
 
 DROP INDEX ringback.jobs_in_line, ringback.jobs_unmeasured;
 ALTER TABLE ringback.jobs
+    ADD token      bigint NOT NULL DEFAULT 0,
     ADD step_queue text COLLATE "C" NOT NULL DEFAULT '',
     ADD next_steps text NOT NULL DEFAULT '',
     ADD priority   bigint NOT NULL DEFAULT 0,
@@ -90,3 +91,47 @@ ALTER TABLE ringback.queues
     ADD worked        bigint NOT NULL DEFAULT 0,
     ADD several_files boolean NOT NULL DEFAULT false;
 UPDATE ringback.queues SET worked = 1 WHERE running > 0 OR average_run > 0 OR name IN (SELECT queue FROM ringback.workers);
+
+CREATE TABLE ringback.job_tokens (
+    seq           bigint PRIMARY KEY,
+    salt          bigint NOT NULL,
+    hash          bytea NOT NULL UNIQUE,
+    key_hash      bytea NOT NULL,
+    account       text COLLATE "C" NOT NULL,
+    queue         text COLLATE "C" NOT NULL,
+    jobs          bigint NOT NULL,
+    used          bigint NOT NULL,
+    uploads       bigint NOT NULL,
+    max_file_size bigint NOT NULL,
+    expires       bigint NOT NULL,
+    callback      bytea,
+    metadata      bytea,
+    input         bytea
+);
+CREATE INDEX job_tokens_by_account ON ringback.job_tokens (account);
+CREATE INDEX job_tokens_by_expiry ON ringback.job_tokens (expires);
+
+CREATE TABLE ringback.uploads (
+    seq        bigint PRIMARY KEY,
+    salt       bigint NOT NULL,
+    account    text COLLATE "C" NOT NULL,
+    token      bigint NOT NULL,
+    length     bigint NOT NULL,
+    received   bigint NOT NULL,
+    parts      bigint NOT NULL,
+    file_bytes bigint NOT NULL,
+    row_bytes  bigint NOT NULL,
+    expires    bigint NOT NULL,
+    ended      boolean NOT NULL,
+    name       text NOT NULL,
+    metadata   text NOT NULL
+);
+CREATE INDEX uploads_by_account ON ringback.uploads (account) WHERE NOT ended;
+CREATE INDEX uploads_by_expiry ON ringback.uploads (expires);
+
+CREATE TABLE ringback.upload_parts (
+    upload bigint NOT NULL,
+    number bigint NOT NULL,
+    key    text NOT NULL,
+    PRIMARY KEY (upload, number)
+);

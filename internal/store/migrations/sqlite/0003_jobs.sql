@@ -15,11 +15,12 @@ UPDATE tallies SET units = (SELECT coalesce(sum(u.units - u.former_units), 0) FR
 -- The table is made anew so that its large columns stay last, where a read of the others does not pass through them.
 -- inputs, step_files and outputs are JSON lists of files, in which a size of -1 has not been measured yet.
 -- queue is the one that the customer named, and step_queue the one where the job waits or runs.
--- run_at is set while a queued job is delayed, and so not in line.
+-- run_at is set while a queued job is delayed, and so not in line. token is the seq of the job token that submitted it, or 0.
 CREATE TABLE new_jobs (
     seq           INTEGER PRIMARY KEY,
     salt          INTEGER NOT NULL,
     account       TEXT NOT NULL,
+    token         INTEGER NOT NULL,
     queue         TEXT NOT NULL,
     step_queue    TEXT NOT NULL,
     next_steps    TEXT NOT NULL,
@@ -63,7 +64,7 @@ CREATE TABLE new_jobs (
     result        BLOB
 ) STRICT;
 INSERT INTO new_jobs SELECT
-    seq, salt, account, queue, queue, '', status, 0, ticket, 0, sequence, iteration, runs, -1,
+    seq, salt, account, 0, queue, queue, '', status, 0, ticket, 0, sequence, iteration, runs, -1,
     created, admitted, started, run_started, finished, expires, keep, lease_hash, lease_expires,
     contract, trace, stage, percent, file_name, named_by_url, input_size < 0, deduplicate, content_hash, error_code, error_message,
     iif(output_file = '', '', json_array(json_object('key', output_file, 'name', output_name, 'size', iif(input_size < 0, -1, output_size)))),
@@ -135,3 +136,49 @@ ALTER TABLE queues ADD next_due INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE queues ADD worked INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE queues ADD several_files INTEGER NOT NULL DEFAULT 0;
 UPDATE queues SET worked = 1 WHERE running > 0 OR average_run > 0 OR name IN (SELECT queue FROM workers);
+
+-- A job token may submit so many jobs to one queue. It ends with the key that made it. uploads counts its open ones.
+CREATE TABLE job_tokens (
+    seq           INTEGER PRIMARY KEY,
+    salt          INTEGER NOT NULL,
+    hash          BLOB NOT NULL UNIQUE,
+    key_hash      BLOB NOT NULL,
+    account       TEXT NOT NULL,
+    queue         TEXT NOT NULL,
+    jobs          INTEGER NOT NULL,
+    used          INTEGER NOT NULL,
+    uploads       INTEGER NOT NULL,
+    max_file_size INTEGER NOT NULL,
+    expires       INTEGER NOT NULL,
+    callback      BLOB,
+    metadata      BLOB,
+    input         BLOB
+) STRICT;
+CREATE INDEX job_tokens_by_account ON job_tokens (account);
+CREATE INDEX job_tokens_by_expiry ON job_tokens (expires);
+
+-- A resumable upload is a file in parts, until a job takes it. One that has ended counts in no account, and waits to be removed.
+CREATE TABLE uploads (
+    seq        INTEGER PRIMARY KEY,
+    salt       INTEGER NOT NULL,
+    account    TEXT NOT NULL,
+    token      INTEGER NOT NULL,
+    length     INTEGER NOT NULL,
+    received   INTEGER NOT NULL,
+    parts      INTEGER NOT NULL,
+    file_bytes INTEGER NOT NULL,
+    row_bytes  INTEGER NOT NULL,
+    expires    INTEGER NOT NULL,
+    ended      INTEGER NOT NULL,
+    name       TEXT NOT NULL,
+    metadata   TEXT NOT NULL
+) STRICT;
+CREATE INDEX uploads_by_account ON uploads (account) WHERE NOT ended;
+CREATE INDEX uploads_by_expiry ON uploads (expires);
+
+CREATE TABLE upload_parts (
+    upload INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    key    TEXT NOT NULL,
+    PRIMARY KEY (upload, number)
+) STRICT, WITHOUT ROWID;
