@@ -137,7 +137,8 @@ func holdingFiles(ctx context.Context, db *archive.Archive, work func(context.Co
 // copyFiles copies the files that a database names. It writes over those in to, which must not be from.
 func copyFiles(ctx context.Context, db *archive.Archive, from, to blob.Store) (int64, error) {
 	var copied atomic.Int64
-	for last := ""; ; {
+	last := ""
+	for {
 		keys, err := db.BlobsAfter(ctx, last, 1000)
 		if err != nil {
 			return 0, err
@@ -148,9 +149,13 @@ func copyFiles(ctx context.Context, db *archive.Archive, from, to blob.Store) (i
 		g, ctx := errgroup.WithContext(ctx)
 		g.SetLimit(8)
 		for _, key := range keys {
-			g.Go(func() error { copied.Add(1); return copyFile(ctx, key, from, to) })
+			g.Go(func() error {
+				copied.Add(1)
+				return copyFile(ctx, key, from, to)
+			})
 		}
-		if last = keys[len(keys)-1]; g.Wait() != nil {
+		last = keys[len(keys)-1]
+		if g.Wait() != nil {
 			return 0, g.Wait()
 		}
 	}

@@ -22,12 +22,14 @@ func (d *Data) unlockSecrets(ctx context.Context, dir, key string) error {
 			return err
 		}
 		if key == "" {
-			if key, err = storedEncryptionKey(dir, installed == nil); err != nil {
+			key, err = storedEncryptionKey(dir, installed == nil)
+			if err != nil {
 				return err
 			}
 		}
 		d.key = key
-		if d.Box, err = seal.New(key); err != nil {
+		d.Box, err = seal.New(key)
+		if err != nil {
 			return err
 		}
 		if installed == nil {

@@ -90,6 +90,7 @@ func sealedWith(t *testing.T, places config.Places, key string) map[string][][]b
 var neverSealed = []string{
 	"keys.hash", "jobs.lease_hash", "jobs.input", "jobs.step_input", "jobs.metadata", "jobs.result", "accounts.queues", "files.data", "contracts.source",
 	"event_types.example", "event_types.schema", "events.skipped", "events.data", "replays.filter", "change_log.body",
+	"job_tokens.hash", "job_tokens.key_hash", "job_tokens.metadata", "job_tokens.input",
 }
 
 func TestAfterARekeyNothingOpensWithTheOldKeyAndTheWorkIsFinished(t *testing.T) {
@@ -102,6 +103,8 @@ func TestAfterARekeyNothingOpensWithTheOldKeyAndTheWorkIsFinished(t *testing.T) 
 		url, err := seal.Value(box, customerURL)
 		check(t, err)
 		execute(t, places, "UPDATE deliveries SET url = '', sealed_url = $1", url)
+		execute(t, places, `INSERT INTO job_tokens (seq, salt, hash, key_hash, account, queue, jobs, used, uploads, max_file_size, expires, callback)
+			VALUES (1, 1, $1, $1, 'acme', 'default', 1, 0, 0, -1, 1, $2)`, []byte("hash"), url)
 
 		before := sealedWith(t, places, releasedKey)
 		total := 0

@@ -11,7 +11,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/support/wait"
 )
 
-// A slow server holds a fetch for as long as --fetch-timeout. So each account's first fetch
+// A slow server can make a fetch last as long as --fetch-timeout. So each account's first fetch
 // waits for no other account, and only its further ones draw on a pool that can run out.
 const (
 	maxFetchingAccounts  = 2048

@@ -46,8 +46,8 @@ func (l lease) hash() []byte {
 
 var errLeaseLost = problem.Conflict("the lease is lost: its job has ended, was canceled or has gone to another worker; stop working on it")
 
-// check fences a job: it refuses any lease but the one that holds it now. j may be nil.
-// A lease past its time holds until the job is taken back, which is one write like any other.
+// check fences a job: it refuses any lease but its present one. j may be nil.
+// A lease past its time is good until the job is taken back, which is one write like any other.
 func (l lease) check(j *store.Job) error {
 	if j == nil || j.Status != wire.JobRunning || !bytes.Equal(j.LeaseHash, l.hash()) {
 		return errLeaseLost

@@ -16,17 +16,19 @@ import (
 func (s *Server) Run(ctx context.Context) error {
 	stopping, stop := context.WithCancel(ctx)
 	defer stop()
-	workers, requests, sending := newStage(ctx, stop), newStage(ctx, stop), newStage(ctx, stop)
+	workers := newStage(ctx, stop)
+	requests := newStage(ctx, stop)
+	sending := newStage(ctx, stop)
 
 	sending.start("delivery", s.deliveries.Run)
-	sending.start("partitions", func(ctx context.Context) error { s.node.Run(ctx, s.log); return nil })
+	sending.startLoop("partitions", func(ctx context.Context) { s.node.Run(ctx, s.log) })
 	requests.start("HTTP", func(ctx context.Context) error {
 		context.AfterFunc(ctx, s.data.Store.EndWaits)
 		return s.web.serve(ctx)
 	})
-	workers.start("fetching", func(ctx context.Context) error { s.jobs.Fetch(ctx); return nil })
+	workers.startLoop("fetching", s.jobs.Fetch)
 	for _, c := range s.chores {
-		workers.start(c.Name, func(ctx context.Context) error { c.Run(ctx, s.data.Store, s.log); return nil })
+		workers.startLoop(c.Name, func(ctx context.Context) { c.Run(ctx, s.data.Store, s.log) })
 	}
 	s.startWorkers(workers)
 	s.log.Info("listening", "url", s.URL(), "dashboard", s.URL()+"/dashboard", "docs", s.URL()+"/docs")
@@ -82,6 +84,14 @@ func (s *stage) start(name string, run func(context.Context) error) {
 			defer s.mu.Unlock()
 			s.err = errors.Join(s.err, fmt.Errorf("%s: %w", name, err))
 		}
+	})
+}
+
+// startLoop is start for a component that deals with its own errors.
+func (s *stage) startLoop(name string, run func(context.Context)) {
+	s.start(name, func(ctx context.Context) error {
+		run(ctx)
+		return nil
 	})
 }
 

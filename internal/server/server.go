@@ -128,7 +128,12 @@ func (s *Server) URL() string { return s.web.url }
 // AdminKey is the key that was given or generated.
 func (s *Server) AdminKey() string { return s.adminKey }
 
-func (s *Server) onClose(f func()) { s.closers = append(s.closers, func() error { f(); return nil }) }
+func (s *Server) onClose(f func()) {
+	s.closers = append(s.closers, func() error {
+		f()
+		return nil
+	})
+}
 
 func (s *Server) close() (err error) {
 	for _, closer := range slices.Backward(s.closers) {

@@ -31,7 +31,8 @@ func NewSalt() int64 { return rand.Int64N(1 << saltBits) }
 
 // UUID holds 48 bits of milliseconds, 20 bits of nanoseconds and the salt.
 func (id ID) UUID() (u uuid.UUID) {
-	ms, ns := uint64(id.Seq/perMilli), uint64(id.Seq%perMilli)
+	ms := uint64(id.Seq / perMilli)
+	ns := uint64(id.Seq % perMilli)
 	binary.BigEndian.PutUint64(u[:8], ms<<16|7<<12|ns>>8)
 	binary.BigEndian.PutUint64(u[8:], 1<<63|ns&0xff<<saltBits|uint64(id.Salt))
 	return u
@@ -58,7 +59,8 @@ var noID = ID{Seq: math.MaxInt64}
 
 // FromUUID undoes [ID.UUID].
 func FromUUID(u uuid.UUID) ID {
-	hi, lo := binary.BigEndian.Uint64(u[:8]), binary.BigEndian.Uint64(u[8:])
+	hi := binary.BigEndian.Uint64(u[:8])
+	lo := binary.BigEndian.Uint64(u[8:])
 	ns := hi&0xfff<<8 | lo>>saltBits&0xff
 	id := ID{Seq: int64(hi>>16)*perMilli + int64(ns), Salt: int64(lo & (1<<saltBits - 1))}
 	if id.Seq <= 0 || id.UUID() != u {

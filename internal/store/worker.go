@@ -15,7 +15,7 @@ var workers = define("workers", 2, table[struct{}, Worker]{
 	},
 })
 
-// SeeWorker notes a sign of life, and adds to the worker's claims. With no queue, it holds for all that the worker has.
+// SeeWorker notes a sign of life, and adds to the worker's claims. With no queue, it counts for all that the worker has.
 func (tx *Tx) SeeWorker(w Worker) {
 	if w.Queue == "" {
 		tx.exec("UPDATE ringback.workers SET seen = $1 WHERE name = $2", w.Seen, w.Name)

@@ -28,7 +28,8 @@ func (c Chore) Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 	defer stop()
 	rested := s.Clock().NewTimer(c.Every)
 	defer rested.Stop()
-	for failing := false; ctx.Err() == nil; {
+	failing := false
+	for ctx.Err() == nil {
 		rested.Reset(c.Every)
 		if !c.Single || s.Leads() {
 			more, err := c.Step(ctx)
