@@ -3,12 +3,14 @@ package job
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/config"
+	"github.com/ringback-dev/ringback/internal/job/options"
 	"github.com/ringback-dev/ringback/internal/store"
 	"github.com/ringback-dev/ringback/internal/support/problem"
 	"github.com/ringback-dev/ringback/wire"
@@ -151,15 +153,34 @@ func (s *Service) Queue(ctx context.Context, who account.Caller, name string) (w
 	return list.Data[i], nil
 }
 
+// shownSchemas returns each queue's own schema. A pipeline with none shows the members of all its steps, since a submit takes them.
+func shownSchemas(cfg *config.Server) (map[string][]byte, error) {
+	shown := map[string][]byte{}
+	for name := range cfg.Queues {
+		queue := cfg.Queue(name)
+		if queue.Schema != nil {
+			shown[name] = queue.Schema.Source()
+			continue
+		}
+		var steps []options.Step
+		for _, step := range queue.Steps {
+			steps = append(steps, options.Step{Name: step, Schema: cfg.Queue(step).Schema})
+		}
+		joined, err := options.OfPipeline(steps)
+		if err != nil {
+			return nil, fmt.Errorf("the schema of the queue %q: %w", name, err)
+		}
+		shown[name] = joined
+	}
+	return shown, nil
+}
+
 // viewQueue gives a pipeline the sums of its steps, whose jobs may also be other queues'.
 func (s *Service) viewQueue(rows queueRows, name string) wire.Queue {
 	queue := s.Config.Queue(name)
 	v := wire.Queue{
-		Name: name, Description: queue.Description, Accepts: queue.Accepts, Steps: queue.Steps,
+		Name: name, Description: queue.Description, Schema: s.schemas[name], Accepts: queue.Accepts, Steps: queue.Steps,
 		MinFiles: queue.MinFiles, MaxFiles: s.maxFiles(&queue, rows.named(s.firstStep(name))),
-	}
-	if schema := cmp.Or(queue.Schema, s.Config.Queue(s.firstStep(name)).Schema); schema != nil {
-		v.Schema = schema.Source()
 	}
 	for _, q := range rows {
 		if q.Name == name || slices.Contains(queue.Steps, q.Name) {

@@ -46,6 +46,8 @@ type Service struct {
 	skipped *throttle.Buckets
 	// defaultServed is set once the default queue is known to have had a worker.
 	defaultServed atomic.Bool
+	// schemas has the schema to show for each queue that has one.
+	schemas map[string][]byte
 
 	mu sync.Mutex
 	// unremoved are the blobs that no row names any more, and that could not be removed at once.
@@ -58,7 +60,11 @@ func New(o Options) (*Service, error) {
 	for name := range o.Config.Queues {
 		names = append(names, name)
 	}
-	s := &Service{Options: o, skipped: throttle.New(skippedKiBPerSecond)}
+	schemas, err := shownSchemas(o.Config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{Options: o, skipped: throttle.New(skippedKiBPerSecond), schemas: schemas}
 	return s, o.Store.Write(store.Scope{Queues: names}, func(tx *store.Tx) error {
 		for _, name := range names {
 			ensureQueue(tx, name)
