@@ -124,10 +124,10 @@ func (s *Service) Contract(ctx context.Context, who Caller, named string) (*cont
 // Variant returns the account's contract if it is the named one or extends it, and else the named one.
 func (s *Service) Variant(ctx context.Context, who Caller, named, base string) (*contract.Contract, error) {
 	c, err := s.Contract(ctx, who, named)
-	if err != nil || slices.Contains(c.Lineage, base) {
-		return c, err
+	if err != nil {
+		return nil, err
 	}
-	return s.contracts.Named(base)
+	return s.contracts.Variant(c, base)
 }
 
 // Get returns an account.

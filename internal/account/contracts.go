@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/ringback-dev/ringback/internal/contract"
@@ -77,6 +78,14 @@ func (c *Contracts) Named(name string) (*contract.Contract, error) {
 		return nil, nil
 	}
 	return c.find(func(k *knownContracts) *contract.Contract { return k.byName[name] })
+}
+
+// Variant returns own if it is the named contract or extends it, and else the named one.
+func (c *Contracts) Variant(own *contract.Contract, name string) (*contract.Contract, error) {
+	if slices.Contains(own.Lineage, name) {
+		return own, nil
+	}
+	return c.Named(name)
 }
 
 // Pinned returns the version that an event or a delivery was made with.

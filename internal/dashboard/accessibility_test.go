@@ -69,7 +69,7 @@ func TestEveryPageIsAccessibleAndKeepsTextAsText(t *testing.T) {
 	b.click("Sign in")
 	b.see("Overview")
 	for _, route := range dashboard.Routes() {
-		if path, ok := strings.CutPrefix(s.fill(route), "GET "); ok && !strings.Contains(path, "/output") {
+		if path, ok := strings.CutPrefix(s.fill(route), "GET "); ok && !strings.Contains(path, "/output") && path != "/openapi.json" {
 			visit(path)
 		}
 	}

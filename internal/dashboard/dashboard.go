@@ -14,6 +14,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/api/reference"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/endpoint"
@@ -33,6 +34,7 @@ type Options struct {
 	Deliveries *delivery.Service
 	Contracts  *account.Contracts
 	Stats      *stats.Service
+	Reference  *reference.Reference
 	Portal     config.Portal
 	PublicURL  string
 }
@@ -95,6 +97,8 @@ func (d *dashboard) routes() []route {
 		{"GET /cancel-jobs", "jobs", d.bulkCancelForm},
 		{"POST /cancel-jobs", "jobs", d.bulkCancel},
 		{"GET /queues", "queues", d.queues},
+		{"GET /docs", "docs", d.reference(reference.PortalPage)},
+		{"GET /openapi.json", "docs", d.reference(reference.OpenAPI)},
 		{"GET /workers", "workers", d.workers},
 
 		{"GET /accounts", "accounts", operator(d.accounts)},

@@ -142,10 +142,10 @@ func (f frame) Pager(next string) (p pager) {
 func (f frame) Tabs() []tab {
 	shared := []tab{{"deliveries", "deliveries"}, {"endpoints", "endpoints"}, {"events", "events"}, {"jobs", "jobs"}, {"queues", "queues"}}
 	if !f.In.IsAdmin() {
-		return append(shared, tab{"account", "accounts/" + f.In.Account})
+		return append(shared, tab{"account", "accounts/" + f.In.Account}, tab{"API", "docs"})
 	}
 	all := append([]tab{{"overview", "overview"}}, shared...)
-	return append(all, tab{"workers", "workers"}, tab{"accounts", "accounts"}, tab{"keys", "keys"}, tab{"contracts", "contracts"})
+	return append(all, tab{"workers", "workers"}, tab{"accounts", "accounts"}, tab{"keys", "keys"}, tab{"contracts", "contracts"}, tab{"API", "docs"})
 }
 
 type tab struct{ Name, Path string }

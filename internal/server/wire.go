@@ -9,6 +9,7 @@ import (
 	"github.com/ringback-dev/ringback/internal/api/extract"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
 	"github.com/ringback-dev/ringback/internal/api/native"
+	"github.com/ringback-dev/ringback/internal/api/reference"
 	"github.com/ringback-dev/ringback/internal/capacity"
 	"github.com/ringback-dev/ringback/internal/cluster"
 	"github.com/ringback-dev/ringback/internal/contract"
@@ -114,15 +115,19 @@ func (s *Server) addRoutes() error {
 		Accounts: s.accounts, Limits: s.cfg.Limits, ClientTimeout: s.cfg.ClientTimeout, PublicURL: s.cfg.PublicURL,
 		Log: s.log, Metrics: s.metrics, Tracer: s.tracer,
 	})
-	native.Register(router, native.Options{
+	sections := native.Register(router, native.Options{
 		Accounts: s.accounts, Jobs: s.jobs, Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries,
 		Ready: s.ready, Metrics: s.metrics.Handler(), Limits: s.cfg.Limits, PublicURL: s.cfg.PublicURL, Log: s.log,
 	})
 	accessful.Register(router, accessful.Options{Accounts: s.accounts, Jobs: s.jobs, Queue: s.cfg.AccessfulQueue, Limits: s.cfg.Limits})
 	extract.Register(router, extract.Options{Accounts: s.accounts, Jobs: s.jobs, Queue: s.cfg.ExtractQueue})
+	docs := reference.Register(router, reference.Options{
+		Accounts: s.accounts, Contracts: s.contracts, Jobs: s.jobs, Events: s.events, Name: s.cfg.Portal.Name, PublicURL: s.cfg.PublicURL,
+		Sections: append(sections, accessful.Reference(), extract.Reference()),
+	})
 	err := dashboard.Register(router, dashboard.Options{
 		Accounts: s.accounts, Jobs: s.jobs, Endpoints: s.endpoints, Events: s.events, Deliveries: s.deliveries,
-		Contracts: s.contracts, Stats: s.stats, Portal: s.cfg.Portal, PublicURL: s.cfg.PublicURL,
+		Contracts: s.contracts, Stats: s.stats, Reference: docs, Portal: s.cfg.Portal, PublicURL: s.cfg.PublicURL,
 	})
 	if err != nil {
 		return err

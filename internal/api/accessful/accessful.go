@@ -67,7 +67,7 @@ func (r routes) newCase(c *httpio.Call, callbackURL, secret string) (job.Submiss
 }
 
 type caseStatus struct {
-	JobStatus            string          `json:"jobStatus"`
+	JobStatus            string          `json:"jobStatus" enum:"queued,quota_pending,running,completed,failed,canceled,quota_exceeded"`
 	Stage                string          `json:"stage,omitempty"`
 	Score                json.RawMessage `json:"score,omitzero"`
 	QueuePosition        *int64          `json:"queuePosition,omitzero"`

@@ -36,7 +36,7 @@ type tooLarge struct {
 	MaxFileSize    int64  `json:"maxFileSize"`
 	MaxRequestSize int64  `json:"maxRequestSize"`
 	MaxFileCount   int    `json:"maxFileCount"`
-	LimitExceeded  string `json:"limitExceeded"`
+	LimitExceeded  string `json:"limitExceeded" enum:"maxFileSize,maxRequestSize,maxFileCount"`
 }
 
 // maxFileSize returns the server's limit, or the account's if that is lower.

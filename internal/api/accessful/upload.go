@@ -17,15 +17,15 @@ import (
 )
 
 type uploaded struct {
-	SuccessfulUploads []string    `json:"successfulUploads"`
-	DuplicateFiles    []duplicate `json:"duplicateFiles"`
+	SuccessfulUploads []string    `json:"successfulUploads" nullable:"false" doc:"The ids of the new cases."`
+	DuplicateFiles    []duplicate `json:"duplicateFiles" nullable:"false" doc:"Files that are a live or completed case already."`
 	Message           string      `json:"message"`
 	CallbackURL       *string     `json:"callbackUrl"`
 }
 
 type duplicate struct {
 	FileName string `json:"fileName"`
-	FileHash string `json:"fileHash"`
+	FileHash string `json:"fileHash" doc:"SHA-256, in hex."`
 	CaseID   string `json:"caseId"`
 }
 

@@ -14,13 +14,13 @@ import (
 
 type listedFile struct {
 	URL      string `json:"url"`
-	Filename string `json:"filename"`
+	Filename string `json:"filename,omitempty"`
 }
 
 type urlList struct {
-	Files       []listedFile `json:"files"`
-	CallbackURL string       `json:"callbackUrl"`
-	Secret      string       `json:"hmacSignature"`
+	Files       []listedFile `json:"files" nullable:"false"`
+	CallbackURL string       `json:"callbackUrl,omitempty"`
+	Secret      string       `json:"hmacSignature,omitempty" doc:"The secret that signs the webhooks. Without it none is sent."`
 }
 
 type acceptedURL struct {
@@ -30,10 +30,9 @@ type acceptedURL struct {
 }
 
 type urlListAnswer struct {
-	Accepted []acceptedURL `json:"accepted"`
-	// Failures holds, by URL, why it made no case.
-	Failures       map[string]string `json:"failures"`
-	CallbackResult *struct{}         `json:"callbackResult"`
+	Accepted       []acceptedURL     `json:"accepted" nullable:"false"`
+	Failures       map[string]string `json:"failures" doc:"By URL, why it made no case."`
+	CallbackResult *string           `json:"callbackResult" doc:"Always null."`
 }
 
 func (r routes) uploadByURL(c *httpio.Call) error {

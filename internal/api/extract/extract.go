@@ -19,6 +19,8 @@ import (
 
 const (
 	contractName = "extract"
+	// answerField is the field of the webhook that the routes answer with.
+	answerField = "data"
 	// keep is how long the vendor promises a finished analysis.
 	keep = 7 * 24 * time.Hour
 )
@@ -42,8 +44,8 @@ func Register(router *httpio.Router, o Options) {
 }
 
 type newAnalysis struct {
-	FileURL    string `json:"file_url"`
-	WebhookURL string `json:"webhook_url"`
+	FileURL    string `json:"file_url" doc:"Fetched after the analysis is accepted."`
+	WebhookURL string `json:"webhook_url,omitempty"`
 }
 
 func (r routes) create(c *httpio.Call) error {
@@ -105,7 +107,7 @@ func answer(c *httpio.Call, status int, format *contract.Contract, j wire.Job) e
 		return err
 	}
 	m := contract.Message{Account: j.Account, Type: "job." + string(j.Status), Subject: j.ID, Data: data}
-	content := format.AppendField(nil, "data", &m)
+	content := format.AppendField(nil, answerField, &m)
 	if err := c.KeepAnswer(len(content)); err != nil {
 		return err
 	}

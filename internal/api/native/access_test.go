@@ -15,12 +15,12 @@ import (
 
 const accessful = "/api/v1/upload-service"
 
-// allRoutes returns the routes of the OpenAPI document, the profiler's and those of the vendors.
+// allRoutes returns the routes of the OpenAPI document, and the profiler's.
 func allRoutes(s *servertest.Server) []string {
-	routes := []string{
-		"GET /debug/pprof/heap", "POST /v1/analyses", "GET /v1/analyses/{id}", "POST " + accessful + "/pdf/upload", "POST " + accessful + "/pdf/upload-by-url-list",
-		"GET " + accessful + "/job-status/{id}", "GET " + accessful + "/download/{id}", "DELETE " + accessful + "/delete/{id}",
+	type openAPI struct {
+		Paths map[string]map[string]struct{} `json:"paths"`
 	}
+	routes := []string{"GET /debug/pprof/heap"}
 	for route, methods := range servertest.Decode[openAPI](s.Do("GET /openapi.json", "")).Paths {
 		for method := range methods {
 			routes = append(routes, strings.ToUpper(method)+" "+route)

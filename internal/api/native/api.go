@@ -10,6 +10,7 @@ import (
 
 	"github.com/ringback-dev/ringback/internal/account"
 	"github.com/ringback-dev/ringback/internal/api/httpio"
+	"github.com/ringback-dev/ringback/internal/api/reference"
 	"github.com/ringback-dev/ringback/internal/config"
 	"github.com/ringback-dev/ringback/internal/delivery"
 	"github.com/ringback-dev/ringback/internal/endpoint"
@@ -71,8 +72,8 @@ const (
 	byAnyone
 )
 
-// Register adds the native routes.
-func Register(router *httpio.Router, o Options) {
+// Register adds the native routes, and returns their description.
+func Register(router *httpio.Router, o Options) []reference.Section {
 	a := &api{Group: router.Group(httpio.WriteProblem), Options: o}
 	a.jobs()
 	a.browsers()
@@ -85,6 +86,7 @@ func Register(router *httpio.Router, o Options) {
 	a.accounts()
 	a.keys()
 	a.server()
+	return a.sections()
 }
 
 // raw declares a route that reads and answers for itself.

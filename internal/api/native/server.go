@@ -1,10 +1,8 @@
 package native
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/pprof"
-	"sync"
 )
 
 type health struct {
@@ -31,19 +29,6 @@ func (a *api) server() {
 		return nil
 	})
 
-	document := sync.OnceValue(a.document)
-	page := func(mediaType string, render func() ([]byte, error)) func(*call) error {
-		render = sync.OnceValues(render)
-		return func(c *call) error {
-			content, err := render()
-			if err == nil {
-				c.Write(mediaType, http.StatusOK, content)
-			}
-			return err
-		}
-	}
-	a.HandleOpen("GET /openapi.json", page("application/json", func() ([]byte, error) { return json.MarshalIndent(document(), "", "  ") }))
-	a.HandleOpen("GET /docs", page("text/html; charset=utf-8", func() ([]byte, error) { return a.docs(document()) }))
 	a.Handle("GET /debug/pprof/{id}", func(c *call) error {
 		if err := c.Who.MustBeAdmin("profile the server"); err != nil {
 			return err

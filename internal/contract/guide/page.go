@@ -55,9 +55,12 @@ var jobEvents = []Event{
 	{"job.quota_exceeded", "The job did not run, since the quota is used up."},
 }
 
+// JobEvents lists the types of a job's events.
+func JobEvents() []Event { return slices.Clone(jobEvents) }
+
 // Events lists what a contract sends, with one entry for types that share a name.
 func Events(c *contract.Contract) (events []Event) {
-	types := slices.Clone(jobEvents)
+	types := JobEvents()
 	for _, pattern := range c.EventPatterns() {
 		if strings.HasSuffix(pattern, "*") {
 			types = append(types, Event{pattern, "Any other event whose type fits this pattern."})
