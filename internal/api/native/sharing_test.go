@@ -147,6 +147,8 @@ func TestUnfinishedHeadersPastTheirBudgetAreCutOff(t *testing.T) {
 				}()
 			}
 			servertest.Eventually(t, "some to be closed", func() bool { return len(closed) > 30 })
+			// Headers are judged by size and age, so those that hang must be older than a busy machine makes a whole request.
+			time.Sleep(500 * time.Millisecond)
 			modest.Do("POST /v1/jobs/"+j.ID+"/cancel", "", "Cookie", strings.Repeat("a", 60_000)).Want(http.StatusOK)
 			awaitText(t, stream, "canceled")
 		})
