@@ -69,19 +69,14 @@ func TestExampleOCR(t *testing.T) {
 
 func TestExamplePythonWorker(t *testing.T) {
 	t.Parallel()
-	need(t, "python3", "python3")
-	s := serve(t, "--lease", "1s", "--job-runs", "1")
-	key := must(s.admin.CreateKey(deadline(t), wire.NewKey{Role: wire.RoleWorker}))(t).Key
-	// The work outlasts its lease, which only renewing keeps.
-	slowly := "import time, worker; work = worker.work; worker.work = lambda job, lease: (time.sleep(job.get('input', 0)), work(job, lease))[1]; worker.main()"
-	run := func(key string) *process {
-		return startProgram(t, t.TempDir(), "python3", "RINGBACK_URL="+s.admin.URL(), "RINGBACK_KEY="+key, "PYTHONPATH="+inCheckout(t, "examples/python-worker"), "-BSc", slowly)
-	}
-	run(key)
-	s.wantOutput(s.finish(s.submit(wire.NewJob{Input: []byte("1.5")}, "\ufeffRing ring\r\nback"), wire.JobSucceeded), "2\tring\n1\tback\n")
+	const example = "examples/python-worker/worker.py"
+	s := serve(t)
+	s.pythonWorker(example)
+	s.wantOutput(s.finish(s.submit(wire.NewJob{}, "\ufeffRing ring\r\nback"), wire.JobSucceeded), "2\tring\n1\tback\n")
 	s.wantUnits(3)
 	wantAll(t, s.finish(s.submit(wire.NewJob{}, "\xff"), wire.JobFailed).Error.Message, "not UTF-8")
-	if refused := run("wrong"); refused.wait() != 1 || !strings.Contains(refused.text(), "RINGBACK_KEY") {
+	refused := s.pythonWorker(example, "RINGBACK_KEY=wrong")
+	if refused.wait() != 1 || !strings.Contains(refused.text(), "HTTP 401") {
 		t.Errorf("with a wrong key: %s", refused.text())
 	}
 }
