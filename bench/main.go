@@ -58,6 +58,7 @@ var parts = []part{
 	{"zip", (*bench).zipOfOutputs},
 	{"file", (*bench).largeFile},
 	{"cli", (*bench).commandLine},
+	{"python", (*bench).python},
 	{"flood", (*bench).flood},
 	{"neighbour", (*bench).neighbour},
 	{"growth", (*bench).growth},
