@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """A warm worker: an HTTP service that loads its model once, and knows nothing of leases.
 
-    PORT=8471 python3 keywords.py
+PORT=8471 python3 keywords.py
 """
+
 import email.policy
 import json
 import os

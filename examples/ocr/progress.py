@@ -1,21 +1,25 @@
 """An ocrmypdf plugin that reports to Ringback in place of drawing progress bars."""
+
 import subprocess
 
 from ocrmypdf import hookimpl
 
 
 class Progress:
-    def __init__(self, *, total=None, desc=None, **_):
-        self.stage, self.total, self.done, self.reported = desc or "working", total, 0, None
+    def __init__(self, *, total: float | None = None, desc: str | None = None, **_: object) -> None:
+        self.stage = desc or "working"
+        self.total = total
+        self.done = 0.0
+        self.reported: int | None = None
 
-    def __enter__(self):
+    def __enter__(self) -> "Progress":
         self.update(0)
         return self
 
-    def __exit__(self, *_):
-        return False
+    def __exit__(self, *_: object) -> None:
+        pass
 
-    def update(self, n=1, *, completed=None):
+    def update(self, n: float = 1, *, completed: float | None = None) -> None:
         self.done = self.done + n if completed is None else completed
         percent = min(100, int(100 * self.done / self.total)) if self.total else 0
         if percent != self.reported:
@@ -25,5 +29,5 @@ class Progress:
 
 
 @hookimpl
-def get_progressbar_class():
+def get_progressbar_class() -> type[Progress]:
     return Progress
