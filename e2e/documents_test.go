@@ -79,13 +79,17 @@ func TestExampleDocumentService(t *testing.T) {
 		return strings.Join(strings.Fields(shell(t, dir, "pdftotext out.pdf -")), " ")
 	}
 
+	_, err := s.submitTo("", "", named("a.pdf", pdf("a")))
+	wantRefusal(t, err, "queue")
+	wantAll(t, fmt.Sprint(err), "merge, ", "pages")
+
 	var parts []client.File
 	for n := range 11 {
 		parts = append(parts, named(fmt.Sprintf("%c.pdf", 'z'-n), pdf(fmt.Sprint("p", n+1))))
 	}
 	merged := run("merge", "", parts...)
 	want(t, "merged text", textOf(merged), "p1 p2 p3 p4 p5 p6 p7 p8 p9 p10 p11")
-	_, err := s.submitTo("merge", "", named("a.pdf", pdf("a")), named("b.pdf", "no PDF"))
+	_, err = s.submitTo("merge", "", named("a.pdf", pdf("a")), named("b.pdf", "no PDF"))
 	wantRefusal(t, err, "file")
 	damaged := must(s.submitTo("merge", "", named("a.pdf", pdf("a")), named("b.pdf", "%PDF-1.4 and no more")))(t)
 	wantAll(t, s.finish(damaged, wire.JobFailed).Error.Message, "damaged")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"reflect"
 	"runtime"
 
 	"github.com/ringback-dev/ringback/internal/config"
@@ -46,7 +47,10 @@ func (c *serveCmd) settings(given settings) (cfg config.Server, err error) {
 	if err != nil {
 		return cfg, usageError{err}
 	}
-	cfg.Queues[config.DefaultQueue] = q
+	// A default queue of which nothing is said takes no jobs while only other queues have workers.
+	if !reflect.ValueOf(q).IsZero() {
+		cfg.Queues[config.DefaultQueue] = q
+	}
 	err = cfg.Check()
 	if err != nil {
 		return cfg, usageError{err}

@@ -70,7 +70,7 @@ func (s *Service) showPosition(j *store.Job, at standing, v *wire.Job) {
 		v.WaitingFor = wire.WaitMaxRunning
 		mustEnd := at.Ahead - at.Line.Room + 1
 		wait = max(wait, float64(mustEnd)/float64(max(at.MaxRunning, 1))*run)
-	case workers == 0 && at.now.Sub(q.Worked) > betweenClaims && !s.Config.Queue(q.Name).HasWorker():
+	case workers == 0 && at.now.Sub(q.Worked) > betweenClaims && len(s.Config.Queue(q.Name).Command) == 0:
 		v.WaitingFor = wire.WaitWorker
 		wait = max(wait, assumedRun.Seconds())
 	}
