@@ -85,7 +85,12 @@ func TestEveryPageIsAccessibleAndKeepsTextAsText(t *testing.T) {
 	b.open(s.URL() + "/dashboard/accounts/owner")
 	b.click("Open as this customer")
 	b.see("You see what " + markup)
-	visit("/deliveries?done=replayed&type=none", "/jobs", "/cancel-jobs", "/queues", "/accounts/owner")
+	visit("/deliveries?done=replayed&type=none", "/jobs", "/cancel-jobs", "/queues", "/accounts/owner", "/docs", "/queues/default", "/queues/pages")
+	b.fill("first", "1")
+	b.drop("<img id=injected src=x>.pdf", "no PDF")
+	b.click("Run the job")
+	b.see("accepts application/pdf")
+	b.audit(axe)
 }
 
 func TestAnyBrandColourStaysReadable(t *testing.T) {

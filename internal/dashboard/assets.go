@@ -21,6 +21,8 @@ var (
 	styles string
 	//go:embed assets/app.js
 	script string
+	//go:embed assets/submit.js
+	submitScript string
 	//go:embed assets/logo.svg
 	ownLogo string
 )
@@ -55,9 +57,10 @@ func loadAssets(p config.Portal) (map[string]asset, error) {
 		logo = newAsset(mediaType, string(content))
 	}
 	return map[string]asset{
-		"app.css": newAsset("text/css; charset=utf-8", ":root { --brand: "+p.Color+"; }\n"+styles),
-		"app.js":  newAsset("text/javascript; charset=utf-8", script),
-		"logo":    logo,
+		"app.css":   newAsset("text/css; charset=utf-8", ":root { --brand: "+p.Color+"; }\n"+styles),
+		"app.js":    newAsset("text/javascript; charset=utf-8", script),
+		"submit.js": newAsset("text/javascript; charset=utf-8", submitScript),
+		"logo":      logo,
 	}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -170,4 +171,23 @@ func (b *browser) choose(label, value string) {
 func (b *browser) wantField(label, value string) {
 	b.t.Helper()
 	b.until("find "+value+" in the field", label, labelled+fmt.Sprintf(`return e?.value === %q`, value))
+}
+
+// drop drags a new file from the desktop to the page, as the system would.
+func (b *browser) drop(name, content string) {
+	b.t.Helper()
+	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{writeFile(b.t, b.t.TempDir(), name, content)}, DragOperationsMask: 1}
+	for _, step := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+		command(b, input.DispatchDragEvent, input.DispatchDragEventParams{Type: step, X: 200, Y: 300, Data: data})
+	}
+	b.see(name)
+}
+
+func writeFile(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

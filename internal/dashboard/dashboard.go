@@ -3,7 +3,7 @@
 // the services decide what each caller sees.
 //
 // Pages are rendered here, charts included, and work without scripts.
-// assets/app.js adds local times, copying and live refresh.
+// assets/app.js adds local times, copying and live refresh, and assets/submit.js the dropping of files.
 package dashboard
 
 import (
@@ -97,6 +97,9 @@ func (d *dashboard) routes() []route {
 		{"GET /cancel-jobs", "jobs", d.bulkCancelForm},
 		{"POST /cancel-jobs", "jobs", d.bulkCancel},
 		{"GET /queues", "queues", d.queues},
+		{"GET /queues/{id}", "queues", d.submitForm},
+		{submitPattern, "queues", d.submit},
+		{"POST /queues/{id}/call", "queues", d.showCall},
 		{"GET /docs", "docs", d.reference(reference.PortalPage)},
 		{"GET /openapi.json", "docs", d.reference(reference.OpenAPI)},
 		{"GET /workers", "workers", d.workers},
@@ -157,7 +160,7 @@ func Register(router *httpio.Router, o Options) error {
 
 func (d *dashboard) handle(pattern, section string, serve handler) {
 	d.HandleOpen(strings.Replace(pattern, " ", " "+prefix, 1), func(c *httpio.Call) error {
-		r := &request{Call: c, d: d, section: section}
+		r := &request{Call: c, d: d, section: section, takesFiles: pattern == submitPattern}
 		err := r.admit()
 		if err == nil {
 			err = serve(r)

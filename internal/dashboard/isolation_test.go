@@ -60,9 +60,9 @@ func TestNoPageOrActionReachesAnotherAccount(t *testing.T) {
 			got := v.do(target, form).without(private...)
 			switch route {
 			case "GET /new-endpoint": // an empty form
-			case "GET /queues": // the same for all who may use them
+			case "GET /queues", "GET /queues/{id}", "POST /queues/{id}/call": // the same for all who may use them
 				got.want(200)
-			case "POST /new-endpoint":
+			case "POST /new-endpoint", "POST /queues/{id}":
 				got.want(404)
 			default:
 				if got.Status != 403 && got.Status != 404 {
@@ -108,6 +108,8 @@ func TestThePortalHasItsOwnPagesAndNotTheOperators(t *testing.T) {
 			want = 403
 		case strings.HasSuffix(route, "/cancel"):
 			target = "POST /jobs/" + s.running.ID + "/cancel"
+		case route == "POST /queues/{id}":
+			target = "POST /queues/scan" // which needs no file
 		case strings.HasSuffix(route, "/delete"):
 			target = "POST /endpoints/" + addEndpoint(s.owner, `{"url":"`+s.receiver.URL+`"}`).ID + "/delete"
 		}

@@ -48,6 +48,7 @@ type jobPage struct {
 	wire.Job
 	InputTable, OutputTable fileTable
 	Timeline                []moment
+	Snippets                []snippet
 	// Cut says that the timeline leaves earlier events out.
 	Cut bool
 }
@@ -67,7 +68,7 @@ func (d *dashboard) job(r *request) error {
 	if err != nil {
 		return err
 	}
-	page := jobPage{Job: j, Cut: events.Next != ""}
+	page := jobPage{Job: j, Snippets: callOf(r.BaseURL(), j).snippets(), Cut: events.Next != ""}
 	path := d.root + "/jobs/" + j.ID
 	page.InputTable = r.fileTable("files", path, j.Files)
 	page.OutputTable = r.fileTable("outputs", path, j.Outputs)

@@ -19,6 +19,8 @@ type request struct {
 	section string
 	in      account.SignIn
 	form    form
+	// takesFiles is set for the action that reads a multipart body itself.
+	takesFiles bool
 	// live has the browser fetch the page again every few seconds.
 	live bool
 }
@@ -42,8 +44,14 @@ func (r *request) admit() error {
 // once the account is known, so that it takes that account's memory and not the strangers'.
 func (r *request) postsSignedIn() bool { return r.Method == http.MethodPost && r.section != "" }
 
+func (r *request) hasFiles() bool { return r.takesFiles && r.IsForm() }
+
 // readForm reads a post's body, or else the query.
 func (r *request) readForm() (err error) {
+	if r.hasFiles() {
+		r.form.values = url.Values{}
+		return nil
+	}
 	encoded := r.URL.RawQuery
 	if r.Method == http.MethodPost {
 		encoded, err = r.readBody()

@@ -73,7 +73,7 @@ func newScene(t *testing.T) *scene {
 	publish(s.Server, "owner", "invoice.paid", `{"note":"`+markup+`"}`)
 	retrying := await(t, s.owner, "status=retrying", 1)[0]
 	s.ids = map[string]string{
-		"accounts": "owner", "endpoints": s.endpoint.ID, "deliveries": retrying.ID, "events": retrying.Event, "jobs": succeeded.ID, "contracts": "standard",
+		"accounts": "owner", "endpoints": s.endpoint.ID, "deliveries": retrying.ID, "events": retrying.Event, "jobs": succeeded.ID, "contracts": "standard", "queues": "pages",
 		"keys":    servertest.Decode[wire.Key](s.Do("POST /v1/keys", `{"account":"owner","name":"`+markup+`"}`)).ID,
 		"replays": servertest.Decode[wire.Replay](s.owner.Do("POST /v1/deliveries/replay", `{"since":"2027-01-01"}`)).ID,
 	}

@@ -36,6 +36,8 @@ type FileField struct {
 	Many bool
 	// Hashed has each file's Hash set, as an Idempotency-Key does too.
 	Hashed bool
+	// Fields, if set, becomes the form's, and so has those that came before a refusal.
+	Fields map[string][]string
 	// Inspect, if set, sees each file before it is stored, and returns what to store.
 	Inspect func(name string, content io.Reader) (io.Reader, error)
 }
@@ -69,7 +71,10 @@ func (c *Call) ReadForm(jobs *job.Service, files FileField) (*Form, error) {
 	if err != nil {
 		return nil, err
 	}
-	form := &Form{Fields: map[string][]string{}, jobs: jobs}
+	form := &Form{Fields: files.Fields, jobs: jobs}
+	if form.Fields == nil {
+		form.Fields = map[string][]string{}
+	}
 	if err := c.readParts(form, newParts(body, boundary), files); err != nil {
 		form.Discard()
 		return nil, err

@@ -119,10 +119,14 @@ func (d *document) webhooks(format *contract.Contract, types []eventType) ([]web
 		if taken || !format.Sends(t.name) {
 			continue
 		}
-		if !slices.ContainsFunc(all, named) {
+		place := slices.IndexFunc(all, named)
+		if place < 0 {
+			place = len(all)
 			all = append(all, webhook{Name: name, Headers: headers})
 		}
-		if err := all[slices.IndexFunc(all, named)].add(format, t, d.schemaOf(format.OutlineBody(t.name), t.data)); err != nil {
+		body := d.schemaOf(format.OutlineBody(t.name), t.data)
+		err := all[place].add(format, t, body)
+		if err != nil {
 			return nil, err
 		}
 	}
