@@ -32,6 +32,7 @@ func (d *document) addQueue(view wire.Queue) error {
 			return err
 		}
 		q.Input = d.schemas.Add("Input."+q.Name, source)
+		d.schemas.Schemas[q.Input] = d.withOptionalDefaults(d.schemas.Schemas[q.Input])
 		input := d.schemas.Ref(q.Input)
 		fields = append(fields, member("input", input))
 		if slices.ContainsFunc(d.schemas.Properties(input), schemaset.Property.MustBeGiven) {
@@ -44,6 +45,24 @@ func (d *document) addQueue(view wire.Queue) error {
 	q.Submission = d.schemas.Put("NewJob."+q.Name, submission)
 	d.queues = append(d.queues, q)
 	return nil
+}
+
+// withOptionalDefaults does not require the members that have defaults, since those are filled in before the input is checked.
+func (d *document) withOptionalDefaults(input *schema) *schema {
+	if input.Get("required") == nil {
+		return input
+	}
+	filled := map[string]bool{}
+	for _, p := range d.schemas.Properties(input) {
+		filled[p.Name] = !p.MustBeGiven()
+	}
+	var required []string
+	for _, name := range input.Get("required").Items() {
+		if !filled[name.Text()] {
+			required = append(required, name.Text())
+		}
+	}
+	return requiring(input.With("required", nil), required)
 }
 
 func (q queue) describe() string {

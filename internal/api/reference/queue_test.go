@@ -20,9 +20,10 @@ func TestTheDocumentAllowsTheInputThatTheServerTakes(t *testing.T) {
 		"draft4": {Schema: compile(t, `{"$schema":"http://json-schema.org/draft-04/schema#","dependencies":{"n":["pair"]},"properties":{
 			"n":{"minimum":0,"exclusiveMinimum":true},"pair":{"items":[{"$ref":"#/definitions/word"}],"additionalItems":false}},
 			"definitions":{"word":{"type":"string"}}}`)},
-		"later": {Schema: compile(t, `{"required":["word"],"properties":{"word":{"$ref":"#/$defs/all"},"n":{"maximum":5}},"$defs":{"all":{"type":"string"}}}`)},
-		"both":  {Steps: []string{"defs", "later"}},
-		"open":  {Steps: []string{"default", "later"}},
+		"later":  {Schema: compile(t, `{"required":["word"],"properties":{"word":{"$ref":"#/$defs/all"},"n":{"maximum":5}},"$defs":{"all":{"type":"string"}}}`)},
+		"filled": {Schema: compile(t, `{"required":["n","word"],"properties":{"n":{"default":1}}}`)},
+		"both":   {Steps: []string{"defs", "later"}},
+		"open":   {Steps: []string{"default", "later"}},
 	}
 	acme := servertest.Start(t, withQueues(queues)).Account("acme", `{}`)
 	doc := fetch(t, acme)
@@ -36,6 +37,8 @@ func TestTheDocumentAllowsTheInputThatTheServerTakes(t *testing.T) {
 		{"defs", `{"n":1,"more":{"n":"2"}}`, false},
 		{"defs", `{"n":1,"$ref":{"$ref":"#/nowhere"}}`, true},
 		{"defs", `{}`, false},
+		{"filled", `{"word":"a"}`, true},
+		{"filled", `{"n":2}`, false},
 		{"ids", `{"a":[1.5],"b":true}`, true},
 		{"ids", `{"a":[true]}`, false},
 		{"ids", `{"b":1}`, false},
