@@ -3,6 +3,7 @@ package dashboard_test
 import (
 	"archive/zip"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -134,5 +135,22 @@ func TestABulkCancelEndsOnlyWhatItCounted(t *testing.T) {
 	v.do("POST /cancel-jobs", form.Encode()).want(200, "The jobs were canceled")
 	if countJobs(s.Caller, "status=canceled") != 2 || countJobs(acme, "status=canceled&queue=ocr") != 2 || acme.Job(late.ID).Status != wire.JobQueued {
 		t.Errorf("the jobs are now %s", s.Do("GET /v1/jobs", "").Body)
+	}
+}
+
+func TestASlowDownloadKeepsNoPageWaiting(t *testing.T) {
+	t.Parallel()
+	s, acme, v := startWithQueues(t, `{}`)
+	acme.Submit(`{}`)
+	job := s.Work(strings.Repeat("more than a socket buffers. ", 1<<20), "")
+	v.client.Timeout = servertest.Patience / 2
+	for _, path := range []string{"/output", "/outputs/0"} {
+		unread := &http.Client{Jar: v.client.Jar, Transport: v.client.Transport}
+		download, err := unread.Get(s.URL() + "/dashboard/jobs/" + job.ID + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		v.get("/jobs").want(200)
+		download.Body.Close()
 	}
 }

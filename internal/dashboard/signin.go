@@ -41,7 +41,7 @@ func (r *request) serveSignedIn(serve handler) error {
 	case err != nil:
 	case r.postsSignedIn():
 		err = r.readForm()
-	case !strings.HasSuffix(r.Pattern, "/output"): // a download builds no page, and lasts as long as its client likes
+	case !strings.Contains(r.Pattern, "/output"): // a download builds no page, and lasts as long as its client likes
 		err = r.TakePageTurn()
 	}
 	if err != nil {
