@@ -2,6 +2,9 @@ module github.com/ringback-dev/ringback
 
 go 1.26.0
 
+// Some npm packages have Go files.
+ignore node_modules
+
 require (
 	cel.dev/cel-go v0.33.4
 	github.com/Shopify/toxiproxy/v2 v2.11.0

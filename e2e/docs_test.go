@@ -15,6 +15,9 @@ import (
 func filesOf(t *testing.T, suffix string) map[string]string {
 	files := map[string]string{}
 	err := filepath.WalkDir("..", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.Name() == "node_modules" {
+			return fs.SkipDir
+		}
 		if err == nil && strings.HasSuffix(path, suffix) && !d.IsDir() {
 			files[path] = read(t, path)
 		}

@@ -1,0 +1,10 @@
+export { Ringback } from "./client.js";
+export type { DownloadOptions, RingbackOptions, RunOptions, SubmitOptions, WaitOptions } from "./client.js";
+export type { EndpointChange, Endpoints } from "./endpoints.js";
+export { ApiError, ConnectionError, JobError, RingbackError, WebhookError } from "./errors.js";
+export { isFinished } from "./follow.js";
+export type { Files, FileSource } from "./form.js";
+export type * from "./types.js";
+export * from "./webhooks/events.js";
+export type { WebhookHeaders } from "./webhooks/signatures.js";
+export * from "./webhooks/verify.js";

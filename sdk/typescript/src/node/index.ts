@@ -1,0 +1,2 @@
+export * from "../index.js";
+export { Ringback } from "./client.js";
