@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/ringback-dev/ringback/client"
-	"github.com/ringback-dev/ringback/internal/contract"
-	"github.com/ringback-dev/ringback/internal/contract/verifier"
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -83,13 +81,9 @@ func TestExamplePythonWorker(t *testing.T) {
 
 func TestExampleReceiversDeduplicate(t *testing.T) {
 	t.Parallel()
-	standard := must(must(contract.Load(""))(t).Get("standard"))(t)
-	if read(t, "../examples/node-receiver/verify.mjs") != verifier.For(standard)[0].Code {
-		t.Error(`examples/node-receiver/verify.mjs is not what "ringback contract docs standard" has`)
-	}
 	bin := t.TempDir()
 	shell(t, inCheckout(t, "examples/go-receiver"), "go build -buildvcs=false -o "+bin+" .")
-	for name, command := range map[string][]string{"go": {bin + "/go-receiver"}, "node": {"node", inCheckout(t, "examples/node-receiver/receiver.mjs")}} {
+	for name, command := range map[string][]string{"go": {bin + "/go-receiver"}, "node": {"node", nodeProject(t) + "/node-receiver/receiver.mjs"}} {
 		t.Run(name, func(t *testing.T) {
 			need(t, command[0], "nodejs")
 			s, dir := serve(t), t.TempDir()

@@ -37,7 +37,7 @@ func TestOpenAPIPassesRedoclyAndMakesATypeScriptClient(t *testing.T) {
 	need(t, "curl", "curl")
 	s, dir := serve(t, "--", "tr", "a-z", "A-Z"), t.TempDir()
 	for _, name := range []string{"package.json", "tsconfig.json", "submit.ts"} {
-		put(t, dir, name, read(t, "../examples/typescript-client", name))
+		put(t, dir, name, read(t, "testdata/openapi-client", name))
 	}
 	put(t, dir, "in.txt", "ring me back")
 	env := []string{

@@ -1,13 +1,12 @@
 // Verifies Standard Webhooks and handles each event once, across restarts too.
 //
+//   npm ci --prefix ../../sdk/typescript && npm install
 //   WEBHOOK_SECRET=whsec_… node receiver.mjs
-//
-// verify.mjs is from "ringback contract docs standard".
 import fs from "node:fs";
 import http from "node:http";
-import { verify } from "./verify.mjs";
+import { verifyWebhook, WebhookError } from "ringback";
 
-const { WEBHOOK_SECRET, PORT = "3000", HANDLED_FILE = "handled.txt" } = process.env;
+const { WEBHOOK_SECRET = "", PORT = "3000", HANDLED_FILE = "handled.txt" } = process.env;
 const MAX_BODY_BYTES = 4 << 20;
 if (!WEBHOOK_SECRET) {
   console.error("Set WEBHOOK_SECRET to the endpoint's secret.");
@@ -17,36 +16,50 @@ if (!WEBHOOK_SECRET) {
 // In a real service this is a unique key in the database, written in one transaction with the event's effect.
 const handled = new Set(fs.readFileSync(HANDLED_FILE, { encoding: "utf8", flag: "a+" }).split("\n"));
 
-function handle(event) {
-  console.log("handled", event.type, event.id);
-}
-
-function receive(headers, body) {
-  if (!verify(WEBHOOK_SECRET, headers, body)) return 401;
-  const id = headers["webhook-id"];
+/** @param {import("ringback").StandardEvent} event */
+function handleOnce(event) {
   // Nothing here awaits, so two copies that arrive together cannot both pass the check.
-  if (handled.has(id)) {
-    console.log("duplicate", id);
-    return 204;
+  if (handled.has(event.id)) {
+    console.log("duplicate", event.id);
+    return;
   }
-  handle(JSON.parse(body));
-  fs.appendFileSync(HANDLED_FILE, `${id}\n`); // only now, so that an event whose handling failed is handled at its retry
-  handled.add(id);
-  return 204;
+  console.log("handled", event.type, event.id);
+  fs.appendFileSync(HANDLED_FILE, `${event.id}\n`); // only now, so that an event whose handling failed is handled at its retry
+  handled.add(event.id);
 }
 
-const server = http.createServer(async (request, response) => {
+/**
+ * Returns the status of the answer.
+ * @param {http.IncomingMessage} request
+ */
+async function receive(request) {
+  const chunks = [];
+  let size = 0;
   try {
-    const chunks = [];
-    let size = 0;
-    for await (const chunk of request) {
-      if ((size += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
+    for await (const chunk of /** @type {AsyncIterable<Buffer>} */ (request)) {
+      size += chunk.length;
+      if (size <= MAX_BODY_BYTES) {
+        chunks.push(chunk);
+      }
     }
-    response.statusCode = size > MAX_BODY_BYTES ? 413 : receive(request.headers, Buffer.concat(chunks));
+    if (size > MAX_BODY_BYTES) {
+      return 413;
+    }
+    handleOnce(await verifyWebhook({ secret: WEBHOOK_SECRET, headers: request.headers, body: Buffer.concat(chunks) }));
+    return 204;
   } catch (error) {
+    if (error instanceof WebhookError) {
+      return 401;
+    }
     console.error(error);
-    response.statusCode = 500;
+    return 500;
   }
-  response.end();
+}
+
+const server = http.createServer((request, response) => {
+  void receive(request).then((status) => response.writeHead(status).end());
 });
-server.listen(Number(PORT), "127.0.0.1", () => console.log(`listening on http://127.0.0.1:${server.address().port}`));
+server.listen(Number(PORT), "127.0.0.1", () => {
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  console.log(`listening on http://127.0.0.1:${port}`);
+});

@@ -1,27 +1,31 @@
-// Submits a file through a client generated from the server's OpenAPI document, and prints the job's output.
+// Runs a job on some files, shows how far it is, and saves its outputs in a folder.
 //
-//   curl -O http://127.0.0.1:8470/openapi.json
-//   npm install && npm run build
-//   RINGBACK_KEY=… node out/submit.js report.pdf
-import { openAsBlob } from "node:fs";
-import { basename } from "node:path";
-import createClient from "openapi-fetch";
-import type { paths } from "./api.js";
+//   npm ci --prefix ../../sdk/typescript && npm install && npx tsc
+//   RINGBACK_URL=… RINGBACK_KEY=… node out/submit.js results report.pdf
+import { mkdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { type Job, Ringback, RingbackError } from "ringback";
 
-const api = createClient<paths>({
-  baseUrl: process.env.RINGBACK_URL ?? "http://127.0.0.1:8470",
-  headers: { Authorization: `Bearer ${process.env.RINGBACK_KEY}` },
-});
-const header = { Prefer: "wait=30" };
+const [folder = ".", ...files] = process.argv.slice(2);
+const ringback = new Ringback();
 
-const form = new FormData();
-form.set("file", await openAsBlob(process.argv[2]), basename(process.argv[2]));
-let { data: job, error } = await api.POST("/v1/jobs", { params: { header }, body: {}, bodySerializer: () => form });
-while (job && !job.finished_at) {
-  ({ data: job, error } = await api.GET("/v1/jobs/{id}", { params: { header, path: { id: job.id } } }));
+function show(job: Job) {
+  if (job.status === "queued") {
+    console.log(`number ${job.queue_position ?? 1} in the queue`);
+  } else if (job.status === "running") {
+    console.log(`${job.stage ?? "running"}, ${job.percent ?? 0}%`);
+  }
 }
-if (job?.status !== "succeeded") throw new Error(error?.detail ?? job?.error?.message);
 
-const output = await api.GET("/v1/jobs/{id}/output", { params: { path: { id: job.id } }, parseAs: "arrayBuffer" });
-if (!output.data) throw new Error(output.error?.detail);
-process.stdout.write(Buffer.from(output.data));
+try {
+  const job = await ringback.run(files, { onProgress: show });
+  await mkdir(folder, { recursive: true });
+  for (const [index, output] of (job.outputs ?? []).entries()) {
+    const path = join(folder, basename(output.name));
+    await ringback.save(job, path, { index });
+    console.log("saved", path);
+  }
+} catch (error) {
+  console.error(error instanceof RingbackError ? error.message : error);
+  process.exitCode = 1;
+}
