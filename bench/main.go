@@ -59,6 +59,7 @@ var parts = []part{
 	{"file", (*bench).largeFile},
 	{"cli", (*bench).commandLine},
 	{"python", (*bench).python},
+	{"typescript", (*bench).typeScript},
 	{"flood", (*bench).flood},
 	{"neighbour", (*bench).neighbour},
 	{"growth", (*bench).growth},
