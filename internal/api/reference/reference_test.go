@@ -185,3 +185,22 @@ func TestALargeCatalogueIsCutShort(t *testing.T) {
 		t.Errorf("the document has %d bytes, and lacks a type or does not say that it is cut", len(doc.text))
 	}
 }
+
+func TestTheDocumentAllowsNullOnlyWhereItClearsAField(t *testing.T) {
+	t.Parallel()
+	acme := servertest.Start(t).Account("acme", `{}`)
+	doc := fetch(t, acme)
+	cleared := `{"headers":null,"oauth2":null,"types":null,"rate_limit":null}`
+	err := doc.check(cleared, "paths", "/v1/endpoints/{id}", "patch", "requestBody", "content", "application/json")
+	if err != nil {
+		t.Errorf("the document refuses %s: %v", cleared, err)
+	}
+	job := string(acme.Do("POST /v1/jobs", `{}`).Body)
+	for _, field := range []string{"outputs", "percent"} {
+		withNull := `{"` + field + `":null,` + job[1:]
+		place := []string{"paths", "/v1/jobs/{id}", "get", "responses", "200", "content", "application/json"}
+		if doc.check(job, place...) != nil || doc.check(withNull, place...) == nil {
+			t.Errorf("the document should allow %s, and not with a null %s", job, field)
+		}
+	}
+}

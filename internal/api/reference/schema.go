@@ -3,6 +3,7 @@ package reference
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -12,6 +13,9 @@ import (
 )
 
 const componentPrefix = "#/components/schemas/"
+
+// changes are the partial updates, in which null clears a field.
+var changes = []reflect.Type{reflect.TypeFor[wire.AccountChange](), reflect.TypeFor[wire.EndpointChange]()}
 
 // goTypes makes the schemas of Go types. Each struct gets a name in its set.
 type goTypes struct {
@@ -24,13 +28,9 @@ type goTypes struct {
 func newGoTypes(inline bool) goTypes {
 	registry := huma.NewMapRegistry(componentPrefix, huma.DefaultSchemaNamer)
 	registry.RegisterTypeAlias(reflect.TypeFor[wire.Time](), reflect.TypeFor[timeSchema]())
-	for _, change := range []reflect.Type{reflect.TypeFor[wire.AccountChange](), reflect.TypeFor[wire.EndpointChange]()} {
+	for _, change := range changes {
 		for f := range change.Fields() { // a wire.Field is described as its value
-			value := f.Type.Field(0).Type
-			if value.Kind() != reflect.Pointer {
-				value = reflect.PointerTo(value)
-			}
-			registry.RegisterTypeAlias(f.Type, value)
+			registry.RegisterTypeAlias(f.Type, f.Type.Field(0).Type)
 		}
 	}
 	return goTypes{registry, schemaset.New(componentPrefix), inline}
@@ -54,10 +54,37 @@ func (g goTypes) fieldsOf(t reflect.Type) []jsontree.Member {
 func (g goTypes) adopt(described *huma.Schema) *schema {
 	for name, named := range g.registry.Map() {
 		if g.set.Schemas[name] == nil {
-			g.set.Schemas[name] = convert(named).With("additionalProperties", nil) // later releases add fields to answers
+			g.set.Schemas[name] = convertStruct(named, g.registry.TypeFromRef(componentPrefix+name))
 		}
 	}
 	return convert(described)
+}
+
+// convertStruct converts the schema of t. Huma allows null for every slice and pointer,
+// but a list is never written as null, and an optional field with no value is left out.
+func convertStruct(described *huma.Schema, t reflect.Type) *schema {
+	for name, field := range described.Properties {
+		if field.Type == huma.TypeArray || !slices.Contains(described.Required, name) {
+			field.Nullable = false
+		}
+	}
+	converted := convert(described).With("additionalProperties", nil) // later releases add fields to answers
+	if !slices.Contains(changes, t) {
+		return converted
+	}
+	fields := converted.Get("properties")
+	for _, field := range fields.Members() {
+		fields = fields.With(field.Name, orNull(field.Value))
+	}
+	return converted.With("properties", fields)
+}
+
+func orNull(s *schema) *schema {
+	kind := s.Get("type")
+	if kind == nil {
+		return combine("anyOf", s, typed("null"))
+	}
+	return s.With("type", jsontree.Strings(kind.Text(), "null"))
 }
 
 func convert(described *huma.Schema) *schema {

@@ -28,10 +28,7 @@ ROOTS = [
     "Queue",
     "Success",
 ]
-# The document allows null for each of Go's slices and pointers, but an answer leaves out a field with no value.
-# Null means something only in these schemas, where it clears a setting.
-CLEARABLE = {"EndpointChange"}
-SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 
 HEADER = '''"""The JSON shapes of Ringback's API. Times are strings in RFC 3339."""
 
@@ -57,8 +54,6 @@ class Generator:
         lines = [f"class {name}(TypedDict):"]
         for field, value in sorted(schema["properties"].items()):
             annotation = self.annotation(value)
-            if name in CLEARABLE:
-                annotation += " | None"
             if field not in schema.get("required", []):
                 annotation = f"NotRequired[{annotation}]"
             lines.append(f"    {field}: {annotation}")
@@ -70,13 +65,15 @@ class Generator:
     def annotation(self, schema: Schema) -> str:
         if "$ref" in schema:
             return self.declare(schema["$ref"].removeprefix("#/components/schemas/"))
+        if "anyOf" in schema:
+            return " | ".join(self.annotation(choice) for choice in schema["anyOf"])
         if "enum" in schema:
             return f"Literal{json.dumps(schema['enum'])}"
         if schema.keys() <= {"description", "examples"}:
             return "Any"
         kind = schema["type"]
         if isinstance(kind, list):
-            (kind,) = set(kind) - {"null"}
+            return " | ".join(self.annotation({**schema, "type": choice}) for choice in kind)
         if kind == "array":
             return f"list[{self.annotation(schema['items'])}]"
         if kind == "object":
