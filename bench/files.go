@@ -107,27 +107,37 @@ func (b *bench) largeFile() {
 	defer s.profile("file", profileSeconds)()
 	before := s.memory("VmRSS")
 	var uploaded string
+	removeJob := func() {
+		if uploaded != "" {
+			check(s.api.DeleteJob(ctx, uploaded))
+		}
+	}
+	send := func(req request, head []byte, tail string) []byte {
+		f := must(os.Open(original))
+		defer f.Close()
+		must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(tail)), head...)))
+		must(io.Copy(c.Conn, f))
+		must(io.WriteString(c, tail))
+		return must(c.result(req))
+	}
 	upload := func(headers string) time.Duration {
-		return median(func() {
-			if uploaded != "" {
-				check(s.api.DeleteJob(ctx, uploaded))
-			}
-		}, func() {
-			f := must(os.Open(original))
+		return median(removeJob, func() {
 			req := formRequest("POST /v1/jobs")
-			head := formHead("file")
-			defer f.Close()
 			req.headers += strings.ReplaceAll(headers, "RANDOM", rand.Text())
-			must(c.Write(append(req.appendHead(nil, len(head)+int(size)+len(formTail)), head...)))
-			must(io.Copy(c.Conn, f))
-			must(io.WriteString(c, formTail))
-			uploaded = string(between(must(c.result(req)), `"id":"`, '"'))
+			uploaded = string(between(send(req, formHead("file"), formTail), `"id":"`, '"'))
 		})
 	}
 	plain := upload("")
 	hashed := upload("Idempotency-Key: RANDOM\r\n")
+	resumable := median(removeJob, func() {
+		headers := fmt.Sprintf("Tus-Resumable: 1.0.0\r\nUpload-Length: %d\r\nContent-Type: application/offset+octet-stream\r\n", size)
+		send(request{"POST /v1/uploads?account=a0", adminKey, headers}, nil, "")
+		location := string(between(c.answer.head, "\nLocation: ", '\r'))
+		uploaded = must(s.api.Submit(ctx, wire.NewJob{Account: "a0", Uploads: []string{location}})).ID
+	})
 	row("A 200 MiB upload, of that cp", ratio(cp, plain), atLeast(0.5, percent), speed(plain))
 	row("  with an Idempotency-Key, which hashes it", ratio(cp, hashed), atLeast(0.5, percent), speed(hashed))
+	row("  resumable, with its submit", ratio(cp, resumable), atLeast(0.5, percent), speed(resumable))
 	row("  memory that it adds", s.memory("VmHWM")-before, atMost(20, mib), "")
 
 	// The job's input comes back as its output.
