@@ -86,7 +86,7 @@ func (r *partsReader) Read(p []byte) (n int, err error) {
 		r.keys = r.keys[1:]
 	}
 	n, err = r.present.Read(p)
-	if err == io.EOF { //nolint:errorlint // a reader returns EOF bare
+	if err == io.EOF {
 		r.close()
 		return n, nil
 	}
