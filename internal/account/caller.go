@@ -58,8 +58,8 @@ func (c Caller) MustBeAdmin(action string) error {
 // ErrOnlyJobs refuses a job token what only a key may do.
 var ErrOnlyJobs = problem.Forbidden("a job token may only submit jobs, and follow, cancel and download its own; use a key")
 
-// MustNotBeWorker refuses a worker key, which may only claim jobs, and a job token.
-func (c Caller) MustNotBeWorker() error {
+// MustBeAdminOrAccount refuses a worker key, which may only claim jobs, and a job token.
+func (c Caller) MustBeAdminOrAccount() error {
 	if c.Role == RoleGuest {
 		return ErrOnlyJobs
 	}
@@ -77,7 +77,7 @@ func (c Caller) Sees(account string) bool {
 // Within returns the account that a list is limited to. For an admin who names none it is "".
 func (c Caller) Within(named string) (string, error) {
 	named = strings.TrimSpace(named)
-	err := c.MustNotBeWorker()
+	err := c.MustBeAdminOrAccount()
 	switch {
 	case err != nil:
 		return "", err

@@ -51,7 +51,7 @@ var errSignedOut = unauthorized("the link or sign-in has expired, or its key has
 // SignIn starts a sign-in with a key's own rights.
 func (s *Service) SignIn(ctx context.Context, key string) (SignIn, error) {
 	who, err := s.Authenticate(ctx, key)
-	if err := cmp.Or(err, who.MustNotBeWorker()); err != nil {
+	if err := cmp.Or(err, who.MustBeAdminOrAccount()); err != nil {
 		return SignIn{}, err
 	}
 	return s.issue(ctx, who, pass{Key: sha256.Sum256([]byte(key)), Expires: s.store.Now().Add(signInLifetime)}, who.Account)

@@ -95,7 +95,7 @@ func (s *Service) OfEvent(ctx context.Context, who account.Caller, id string) (v
 }
 
 func findDelivery(ctx context.Context, from store.Reader, who account.Caller, id string) (*store.Logged, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return nil, err
 	}
 	d, err := from.Delivery(ctx, store.ParseID(id))

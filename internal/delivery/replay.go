@@ -151,7 +151,7 @@ func (s *Service) countReplay(ctx context.Context, r store.Replay) (count int64,
 
 // ReplayProgress returns how far a bulk replay or a recovery has come.
 func (s *Service) ReplayProgress(ctx context.Context, who account.Caller, id string) (wire.Replay, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return wire.Replay{}, err
 	}
 	r, err := s.Store.Replay(ctx, store.ParseID(id))

@@ -31,7 +31,7 @@ func (r *Record) CheckEnabled() error {
 
 // Find returns one of the caller's endpoints, as last committed.
 func (s *Service) Find(ctx context.Context, who account.Caller, id string) (*Record, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return nil, err
 	}
 	row, err := s.Store.Endpoint(ctx, store.ParseID(id))

@@ -90,7 +90,7 @@ func validate(against *schema.Schema, field, eventType string, data []byte) erro
 
 // EventType returns a type of the catalogue.
 func (s *Service) EventType(ctx context.Context, who account.Caller, name string) (wire.EventType, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return wire.EventType{}, err
 	}
 	t, err := s.Store.EventType(ctx, name)
@@ -102,7 +102,7 @@ func (s *Service) EventType(ctx context.Context, who account.Caller, name string
 
 // EventTypes lists the catalogue, which all accounts share.
 func (s *Service) EventTypes(ctx context.Context, who account.Caller, page wire.Page) (wire.List[wire.EventType], error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return wire.List[wire.EventType]{}, err
 	}
 	fetch := func(w store.Window) (store.Page[store.EventType], error) { return s.Store.EventTypes(ctx, w) }

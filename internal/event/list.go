@@ -25,7 +25,7 @@ func (s *Service) List(ctx context.Context, who account.Caller, f wire.EventFilt
 
 // Find returns one of the caller's events.
 func (s *Service) Find(ctx context.Context, who account.Caller, id string) (*store.Event, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return nil, err
 	}
 	want := store.ParseID(id)

@@ -49,7 +49,7 @@ func (s *Service) List(ctx context.Context, who account.Caller, f wire.JobFilter
 
 // Delete removes a job with its files, events and deliveries, for good.
 func (s *Service) Delete(ctx context.Context, who account.Caller, id string) error {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return err
 	}
 	return s.change(who, id, func(tx *store.Tx, j *store.Job) error {

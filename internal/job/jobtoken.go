@@ -185,7 +185,7 @@ func MayHaveJobs(who account.Caller) error {
 	if who.Token != nil {
 		return nil
 	}
-	return who.MustNotBeWorker()
+	return who.MustBeAdminOrAccount()
 }
 
 // reaches reports whether a caller may see what an account has, which a job token does only if it has made it.

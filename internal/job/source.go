@@ -62,7 +62,7 @@ func (s *Service) shareSource(tx *store.Tx, j *store.Job, d *draft) error {
 
 // Rerun makes a new job from the files, input and callback of one that has finished. key is the request's Idempotency-Key, or "".
 func (s *Service) Rerun(ctx context.Context, who account.Caller, id, key string) (wire.Job, error) {
-	if err := who.MustNotBeWorker(); err != nil {
+	if err := who.MustBeAdminOrAccount(); err != nil {
 		return wire.Job{}, err
 	}
 	earlier, err := s.find(ctx, who, id)
