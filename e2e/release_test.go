@@ -24,7 +24,7 @@ func TestInstalledFromARelease(t *testing.T) {
 
 	t.Run("archive", func(t *testing.T) {
 		dir := t.TempDir()
-		shell(t, dir, "tar -xzf "+dist+"/*.tar.gz --strip-components 1; test -f LICENSE -a -f docs/cli.md -a -x examples/ocr/ocr.sh")
+		shell(t, dir, "tar -xzf "+dist+"/*.tar.gz --strip-components 1; test -f LICENSE -a -f docs/cli.md -a -f sdk/python/pyproject.toml -a -x examples/ocr/ocr.sh")
 		works(t, dir, "./ringback")
 	})
 

@@ -2,9 +2,7 @@ import { type Http, route } from "./http.js";
 import type { CallOptions, CreateOptions, Endpoint, ListOptions, NewEndpoint, Published, Schemas } from "./types.js";
 
 /** The settings to change. One that is left out stays, and null clears it. */
-export type EndpointChange = {
-  [Name in keyof Schemas["EndpointChange"]]?: Schemas["EndpointChange"][Name] | null;
-};
+export type EndpointChange = Schemas["EndpointChange"];
 
 /** An account's stored webhook URLs. */
 export class Endpoints {

@@ -31,40 +31,40 @@ export interface components {
         };
         AccountChange: {
             /** @description The webhook format; standard by default. */
-            contract?: string;
+            contract?: string | null;
             /** @description A disabled account can read, but gets no new jobs or events. */
-            disabled?: boolean;
+            disabled?: boolean | null;
             /**
              * Format: int64
              * @description Lowers the server's limit on each file that it submits, in bytes.
              */
-            max_file_size?: number;
+            max_file_size?: number | null;
             /**
              * Format: int64
              * @description Jobs that may run at once; the others keep their place in the queue.
              */
-            max_running?: number;
+            max_running?: number | null;
             /**
              * Format: int64
              * @description Past this, a submit answers 413. By default it may store as much as it leaves free.
              */
-            max_stored_bytes?: number;
+            max_stored_bytes?: number | null;
             /**
              * Format: int64
              * @description Past this many unfinished jobs, a submit answers 429.
              */
-            max_unfinished?: number;
-            name?: string;
+            max_unfinished?: number | null;
+            name?: string | null;
             /** @description The queues that it may use; null for all. */
-            queues?: string[];
-            quota?: components["schemas"]["Quota"];
+            queues?: string[] | null;
+            quota?: components["schemas"]["Quota"] | null;
             /** @description The signing secret, replaced at once. Made for you by default. */
-            secret?: string;
+            secret?: string | null;
             /**
              * Format: int64
              * @description The jobs that it starts in each of its turns in a queue, from 1 to 1,000; 1 by default.
              */
-            weight?: number;
+            weight?: number | null;
         };
         Attempt: {
             /** Format: date-time */
@@ -266,33 +266,33 @@ export interface components {
             url: string;
         };
         EndpointChange: {
-            client_certificate?: components["schemas"]["ClientCertificate"];
+            client_certificate?: components["schemas"]["ClientCertificate"] | null;
             /** @description The webhook format; by default each event's own. */
-            contract?: string;
-            description?: string;
+            contract?: string | null;
+            description?: string | null;
             /** @description Events are skipped; recover sends them later. */
-            disabled?: boolean;
+            disabled?: boolean | null;
             /** @description A CEL expression over data, event_type and subject. */
-            filter?: string;
+            filter?: string | null;
             headers?: {
                 [key: string]: string;
-            };
-            oauth2?: components["schemas"]["OAuth2"];
+            } | null;
+            oauth2?: components["schemas"]["OAuth2"] | null;
             /** @description Each delivery waits until the one before has ended. */
-            ordered?: boolean;
+            ordered?: boolean | null;
             /** @description Deliveries are made, and wait. */
-            paused?: boolean;
+            paused?: boolean | null;
             /**
              * Format: double
              * @description Attempts per second, at most.
              */
-            rate_limit?: number;
+            rate_limit?: number | null;
             /** @description The signing secret, replaced at once. Made for you by default. */
-            secret?: string;
+            secret?: string | null;
             /** @description Event types to send, in which * matches any text; all by default. */
-            types?: string[];
+            types?: string[] | null;
             /** @description Required for a new endpoint. A user and password in it become Basic authentication. */
-            url?: string;
+            url?: string | null;
         };
         Event: {
             account: string;
