@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,7 @@ func (d *dashboard) editAccountForm(r *request) error {
 		return err
 	}
 	if r.form.problem == nil {
-		r.form.fillAccount(a)
+		r.form.open(formOfAccount(a))
 	}
 	return show(r, "account_form", accountForm{a.ID, d.contractOptions()})
 }
@@ -43,7 +44,11 @@ func (d *dashboard) addAccount(r *request) error {
 	} else if !problem.Is(err, http.StatusNotFound) {
 		return problem.Refield(err, func(string) string { return "id" })
 	}
-	return d.putAccount(r, id, "")
+	change := r.form.accountChange()
+	if r.form.unreadable != nil {
+		return r.form.unreadable
+	}
+	return d.putAccount(r, id, change)
 }
 
 func (d *dashboard) editAccount(r *request) error {
@@ -51,24 +56,26 @@ func (d *dashboard) editAccount(r *request) error {
 	if err != nil {
 		return err
 	}
-	return d.putAccount(r, a.ID, a.Contract)
+	change, err := edits(&r.form, formOfAccount(a), (*form).accountChange)
+	if err != nil {
+		return err
+	}
+	return d.putAccount(r, a.ID, change)
 }
 
-// putAccount leaves a contract that has not changed alone, since its file may have been removed.
-func (d *dashboard) putAccount(r *request, id, presentContract string) error {
-	f := &r.form
-	c := wire.AccountChange{
-		Name: wire.Set(f.Get("name")), Contract: wire.Field[string]{Value: f.Get("contract"), Given: f.Get("contract") != presentContract},
+func (d *dashboard) putAccount(r *request, id string, change wire.AccountChange) error {
+	_, err := d.Accounts.Put(r.Context(), r.Who, id, change)
+	return r.finish(err, "/accounts/"+id, "account-saved")
+}
+
+func (f *form) accountChange() wire.AccountChange {
+	return wire.AccountChange{
+		Name: wire.Set(f.Get("name")), Contract: wire.Set(f.Get("contract")),
 		Quota: wire.Set(f.quota()), Disabled: wire.Set(f.checked("disabled")),
 		MaxUnfinished: wire.Set(f.whole("max_unfinished")), MaxRunning: wire.Set(f.whole("max_running")),
 		MaxStoredBytes: wire.Set(f.size("max_stored_bytes")), MaxFileSize: wire.Set(f.size("max_file_size")),
 		Weight: wire.Set(f.whole("weight")), Queues: wire.Set(f.queues()),
 	}
-	if f.unreadable != nil {
-		return f.unreadable
-	}
-	_, err := d.Accounts.Put(r.Context(), r.Who, id, c)
-	return r.finish(err, "/accounts/"+id, "account-saved")
 }
 
 // quota returns nil if neither jobs nor units are limited.
@@ -97,7 +104,8 @@ func (f *form) queues() []string {
 	return nil
 }
 
-func (f *form) fillAccount(a wire.Account) {
+func formOfAccount(a wire.Account) *form {
+	f := &form{values: url.Values{}}
 	f.values.Set("name", a.Name)
 	f.values.Set("contract", a.Contract)
 	f.values.Set("queues", strings.Join(a.Queues, ", "))
@@ -122,6 +130,7 @@ func (f *form) fillAccount(a wire.Account) {
 			f.values.Set(name, strconv.FormatInt(*limit, 10))
 		}
 	}
+	return f
 }
 
 // exactSize uses a unit only where that loses nothing, so that saving the form does not round the limit.

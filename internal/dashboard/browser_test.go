@@ -162,6 +162,11 @@ func (b *browser) fill(label, text string) {
 	command(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
+func (b *browser) pressEnter() {
+	b.t.Helper()
+	command(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r", WindowsVirtualKeyCode: 13})
+}
+
 // choose sets a field that cannot be typed into.
 func (b *browser) choose(label, value string) {
 	b.t.Helper()

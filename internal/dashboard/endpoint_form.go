@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +37,7 @@ func (d *dashboard) showEndpointForm(r *request, e *wire.Endpoint) error {
 	if e != nil {
 		page.ID = e.ID
 		if r.form.problem == nil {
-			r.form.fillEndpoint(e, types)
+			r.form.open(formOfEndpoint(e, types))
 		}
 	}
 	return show(r, "endpoint_form", page)
@@ -52,16 +53,21 @@ func (d *dashboard) addEndpoint(r *request) error {
 }
 
 func (d *dashboard) editEndpoint(r *request) error {
-	change := r.form.endpointChange()
-	if r.form.unreadable != nil {
-		return r.form.unreadable
+	e, err := d.Endpoints.Get(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
 	}
-	e, err := d.Endpoints.Change(r.Context(), r.Who, r.ID(), change)
+	change, err := edits(&r.form, formOfEndpoint(&e, nil), (*form).endpointChange)
+	if err != nil {
+		return err
+	}
+	_, err = d.Endpoints.Change(r.Context(), r.Who, r.ID(), change)
 	return r.finish(err, cmp.Or(r.form.Get("next"), "/endpoints/"+e.ID), "endpoint-saved")
 }
 
-// fillEndpoint shows credentials as their masks, which keep the stored values when they are sent back.
-func (f *form) fillEndpoint(e *wire.Endpoint, catalogue []wire.EventType) {
+// formOfEndpoint shows credentials as their masks, which keep the stored values when they are sent back.
+func formOfEndpoint(e *wire.Endpoint, catalogue []wire.EventType) *form {
+	f := &form{values: url.Values{}}
 	var patterns, headers []string
 	for _, pattern := range e.Types {
 		if slices.ContainsFunc(catalogue, func(t wire.EventType) bool { return t.Name == pattern }) {
@@ -87,25 +93,46 @@ func (f *form) fillEndpoint(e *wire.Endpoint, catalogue []wire.EventType) {
 		f.values.Set("rate_limit", strconv.FormatFloat(e.RateLimit, 'f', -1, 64))
 	}
 	f.setChecked("ordered", e.Ordered)
+	return f
 }
 
 func (f *form) endpointChange() wire.EndpointChange {
-	c := wire.EndpointChange{
-		URL: wire.Set(f.Get("url")), Description: wire.Set(f.Get("description")), Types: wire.Set(append(f.words("listed"), f.words("types")...)),
+	// The same types must make the same list, whether they are ticked or typed.
+	types := slices.Concat(f.words("listed"), f.words("types"))
+	slices.Sort(types)
+	return wire.EndpointChange{
+		URL: wire.Set(f.Get("url")), Description: wire.Set(f.Get("description")), Types: wire.Set(types),
 		Filter: wire.Set(f.Get("filter")), Contract: wire.Set(f.Get("contract")), Headers: wire.Set(f.headers("headers")),
 		RateLimit: wire.Set(f.number("rate_limit")), Ordered: wire.Set(f.checked("ordered")),
-		OAuth2: wire.Set[*wire.OAuth2](nil), ClientCertificate: wire.Set[*wire.ClientCertificate](nil),
+		OAuth2: wire.Set(f.oauth2()), ClientCertificate: wire.Set(f.clientCertificate()),
 	}
-	if f.Get("oauth2.token_url") != "" {
-		c.OAuth2.Value = &wire.OAuth2{
-			TokenURL: f.Get("oauth2.token_url"), ClientID: f.Get("oauth2.client_id"), ClientSecret: f.Get("oauth2.client_secret"),
-			Scopes: strings.Fields(f.Get("oauth2.scopes")), Audience: f.Get("oauth2.audience"),
-		}
+}
+
+// oauth2 returns nil if all its fields are empty.
+func (f *form) oauth2() *wire.OAuth2 {
+	o := &wire.OAuth2{
+		TokenURL: f.Get("oauth2.token_url"), ClientID: f.Get("oauth2.client_id"), ClientSecret: f.Get("oauth2.client_secret"),
+		Scopes: strings.Fields(f.Get("oauth2.scopes")), Audience: f.Get("oauth2.audience"),
 	}
-	if f.Get("client_certificate") != "" {
-		c.ClientCertificate.Value = &wire.ClientCertificate{Certificate: f.Get("client_certificate"), Key: f.Get("client_key")}
+	if o.TokenURL != "" {
+		return o
 	}
-	return c
+	if cmp.Or(o.ClientID, o.ClientSecret, o.Audience) != "" || len(o.Scopes) > 0 {
+		f.refuse("oauth2.token_url", "required with the other OAuth fields; to do without OAuth, empty them all")
+	}
+	return nil
+}
+
+// clientCertificate returns nil if both its fields are empty.
+func (f *form) clientCertificate() *wire.ClientCertificate {
+	c := &wire.ClientCertificate{Certificate: f.Get("client_certificate"), Key: f.Get("client_key")}
+	if c.Certificate != "" {
+		return c
+	}
+	if c.Key != "" {
+		f.refuse("client_certificate", "required with a private key; to do without a certificate, empty both")
+	}
+	return nil
 }
 
 func (f *form) headers(field string) map[string]string {

@@ -144,6 +144,8 @@ func checkHeaders(headers map[string]string, c *contract.Contract) error {
 			return problem.Invalid("headers", "%s is given twice", name)
 		case value == wire.Masked:
 			return problem.Invalid("headers", "%s has no stored value for the mask to stand for; give the value", name)
+		case strings.Contains(value, wire.Masked):
+			return problem.Invalid("headers", "the mask stands for the whole value of %s; leave it alone, or give the whole new value", name)
 		}
 		seen[strings.ToLower(name)] = true
 		size += len(name) + len(value)
@@ -165,6 +167,8 @@ func (s *Service) checkOAuth2(o *wire.OAuth2) error {
 		return problem.Invalid("oauth2.client_id", "required")
 	case o.ClientSecret == "" || o.ClientSecret == wire.Masked:
 		return problem.Invalid("oauth2.client_secret", "required")
+	case strings.Contains(o.ClientSecret, wire.Masked):
+		return problem.Invalid("oauth2.client_secret", "the mask stands for the whole secret; leave it alone, or give the whole new one")
 	}
 	o.TokenURL = u.Raw()
 	return cmp.Or(

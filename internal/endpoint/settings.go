@@ -59,7 +59,11 @@ func (set *settings) apply(c wire.EndpointChange) {
 	if c.Headers.Given {
 		set.Headers = map[string]string{}
 		for name, value := range c.Headers.Value {
-			set.Headers[name] = unmask(value, old.Headers[name])
+			stored, known := old.Headers[name]
+			if known {
+				value = unmask(value, stored)
+			}
+			set.Headers[name] = value
 		}
 	}
 	c.OAuth2.Apply(&set.OAuth2)
@@ -76,7 +80,7 @@ func (set *settings) apply(c wire.EndpointChange) {
 
 func unmask(given, stored string) string {
 	if given == wire.Masked {
-		return cmp.Or(stored, given)
+		return stored
 	}
 	return given
 }
