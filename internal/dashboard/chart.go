@@ -40,8 +40,11 @@ const none = -1
 func newChart(title string, p stats.Period, values []float64, format func(float64) string) (c chart, top float64) {
 	top = roundUp(slices.Max(values))
 	c = chart{Title: title, Top: format(top), Middle: format(top / 2), Clock: "time"}
-	if p.Start(p.Steps).Sub(p.Start(0).Time).Hours() > 24 {
+	ticks := 6
+	days := int(p.Start(p.Steps).Sub(p.Start(0).Time).Hours() / 24)
+	if days > 1 {
 		c.Clock = "date"
+		ticks = days
 	}
 	for i, v := range values {
 		s := step{At: p.Start(i), Text: "no attempts"}
@@ -49,7 +52,7 @@ func newChart(title string, p stats.Period, values []float64, format func(float6
 			s.Text = format(v)
 		}
 		c.Steps = append(c.Steps, s)
-		if i%(p.Steps/6) == 0 {
+		if i%(p.Steps/ticks) == 0 {
 			c.Ticks = append(c.Ticks, s.At)
 		}
 	}
@@ -58,7 +61,7 @@ func newChart(title string, p stats.Period, values []float64, format func(float6
 
 // roundUp returns the next round number whose half is round too.
 func roundUp(v float64) float64 {
-	unit := math.Pow(10, math.Floor(math.Log10(max(v, 1))))
+	unit := math.Pow(10, math.Ceil(math.Log10(max(v, 2)))-1)
 	return max(2, math.Ceil(v/unit/2)*2*unit)
 }
 

@@ -44,6 +44,10 @@ func TestChartsCountAttemptsByEndpointAccountAndInAll(t *testing.T) {
 	s.Restart() // a clean stop loses no count
 	v.get("/overview").want(200, "2 succeeded, 1 failed", "33.3% of attempts", gone.URL).without(good.URL)
 	v.get("/overview?period=7d").want(200, "4 succeeded, 1 failed")
+	week := v.get("/overview?period=7d").HTML
+	if ticks := strings.Count(week, `data-form="date"`); ticks != 7*strings.Count(week, `class="ticks"`) {
+		t.Errorf("the week's charts have %d dates in all, and should each have one a day", ticks)
+	}
 	v.get("/accounts/acme").want(200, "3 succeeded, 1 failed")
 	v.get("/endpoints/"+failing.ID).want(200, "0 succeeded, 1 failed", "410 Gone")
 
@@ -52,6 +56,18 @@ func TestChartsCountAttemptsByEndpointAccountAndInAll(t *testing.T) {
 	s.Do("DELETE /v1/accounts/acme", "").Want(204)
 	s.Account("acme", `{}`)
 	v.get("/accounts/acme").want(200, "0 succeeded, 0 failed")
+}
+
+func TestTheFailureAxisEndsAtAllAttempts(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.FakeClock)
+	gone := servertest.NewReceiver(t)
+	gone.Status(http.StatusGone)
+	addEndpoint(s.Account("acme", `{}`), `{"url":"`+gone.URL+`"}`)
+	publish(s, "acme", "a", `{}`)
+	v := signIn(t, s, s.Key)
+	v.shows("/overview", "100% of attempts")
+	v.get("/overview").want(200, "50%").without("200%")
 }
 
 func TestOldCountsAreRemoved(t *testing.T) {

@@ -173,3 +173,26 @@ func TestBulkReplayAndRecoverCountFirstAndThenShowProgress(t *testing.T) {
 	finished(confirm(v, endpoint+"/recover", counted), "1 of 1 delivery")
 	await(t, acme, "status=succeeded&type=missed", 1)
 }
+
+func TestBulkReplaySendsOnlyWhatThePageShows(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	receiver := servertest.NewReceiver(t)
+	acme := s.Account("acme", `{}`)
+	addEndpoint(acme, `{"url":"`+receiver.URL+`"}`)
+	for range 3 {
+		publish(s, "acme", "a", `{}`)
+	}
+	one := await(t, acme, "status=succeeded", 3)[0]
+	signIn(t, s, acme.Key).get("/deliveries?id=" + one.ID).want(200).without("Bulk replay")
+
+	b := operatorAt(t, s, "/deliveries?status=succeeded&id="+one.Event)
+	b.click("Bulk replay")
+	b.click("Count")
+	b.see("1 delivery will be sent")
+	b.fill("Type", "a")
+	b.until("lose", "will be sent", `return !document.body.innerText.includes(text)`)
+	b.click("Count")
+	b.click("Send 1 delivery")
+	b.see("1 of 1 delivery")
+}

@@ -87,3 +87,24 @@ func TestEnterInAFieldMakesNoKeyAndRotatesNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondPressOfAButtonPostsNothing(t *testing.T) {
+	t.Parallel()
+	b := operatorAt(t, servertest.Start(t), "/keys")
+	posts := b.value(`{
+		let posts = 0;
+		const counts = [];
+		addEventListener("submit", (event) => {
+			if (!event.defaultPrevented) posts++;
+			event.preventDefault();
+		});
+		for (const detail of [2, 1, 1]) {
+			document.querySelector("main .primary").dispatchEvent(new MouseEvent("click", { detail, bubbles: true, cancelable: true }));
+			counts.push(posts);
+		}
+		counts.join();
+	}`)
+	if posts != "0,1,1" {
+		t.Errorf("after half a double click and two clicks, the posts so far were %s", posts)
+	}
+}

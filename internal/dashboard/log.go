@@ -13,7 +13,7 @@ type logPage struct {
 	wire.List[wire.Delivery]
 	filterChoices
 	Filtered bool
-	// Replay is the query that takes the filters to the bulk replay.
+	// Replay is the query that takes the filters to the bulk replay. It is empty if none could select what was searched for.
 	Replay string
 	// Elsewhere is the path of an event or a job that was searched for, and has no deliveries.
 	Elsewhere string
@@ -40,14 +40,14 @@ func (f frame) Deliveries(rows []wire.Delivery) deliveryTable {
 func (f *form) deliveryFilter() wire.DeliveryFilter {
 	return wire.DeliveryFilter{
 		Account: f.Get("account"), Status: wire.DeliveryStatus(f.Get("status")),
-		Endpoint: f.Get("endpoint"), Type: f.Get("type"), Span: f.span(),
+		Endpoint: f.Get("endpoint"), Event: f.Get("event"), Job: f.Get("job"), Type: f.Get("type"), Span: f.span(),
 	}
 }
 
 func (d *dashboard) deliveries(r *request) (err error) {
 	filter := r.form.deliveryFilter()
 	id := r.form.Get("id")
-	page := logPage{Filtered: id != "" || filter != wire.DeliveryFilter{}, Replay: replayQuery(&r.form)}
+	page := logPage{Filtered: id != "" || filter != wire.DeliveryFilter{}}
 	page.filterChoices, err = d.filterChoices(r)
 	if err != nil {
 		return err
@@ -59,10 +59,13 @@ func (d *dashboard) deliveries(r *request) (err error) {
 	case id == "":
 		page.List, err = d.Deliveries.List(r.Context(), r.Who, q)
 	default:
-		page.List, err = d.search(r, q, id)
+		page.List, err = d.search(r, &q, id)
 	}
 	if err := r.form.keepProblem(err); err != nil {
 		return err
+	}
+	if id == "" || q.DeliveryFilter != filter {
+		page.Replay = replayQuery(&r.form, q.DeliveryFilter)
 	}
 	if len(page.Data) == 0 && id != "" {
 		page.Elsewhere = d.locate(r, id)
@@ -71,8 +74,8 @@ func (d *dashboard) deliveries(r *request) (err error) {
 	return show(r, "deliveries", page)
 }
 
-// search finds the deliveries of an id, whatever it is the id of.
-func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wire.List[wire.Delivery], err error) {
+// search finds the deliveries of an id, whatever it is the id of. It leaves the id in that field of q which has found them.
+func (d *dashboard) search(r *request, q *wire.DeliveryQuery, id string) (list wire.List[wire.Delivery], err error) {
 	if one, err := d.Deliveries.Get(r.Context(), r.Who, id); !problem.Is(err, http.StatusNotFound) {
 		return wire.List[wire.Delivery]{Data: []wire.Delivery{one.Delivery}}, err
 	}
@@ -83,7 +86,7 @@ func (d *dashboard) search(r *request, q wire.DeliveryQuery, id string) (list wi
 	for _, kind := range kinds {
 		chosen := *kind
 		*kind = id
-		list, err = d.Deliveries.List(r.Context(), r.Who, q)
+		list, err = d.Deliveries.List(r.Context(), r.Who, *q)
 		if err != nil || len(list.Data) > 0 {
 			break
 		}
@@ -103,10 +106,16 @@ func (d *dashboard) locate(r *request, id string) string {
 	return ""
 }
 
-func replayQuery(f *form) string {
+func replayQuery(f *form, filter wire.DeliveryFilter) string {
+	if filter.Status == wire.DeliveryPending {
+		filter.Status = ""
+	}
 	query := url.Values{}
-	for _, name := range []string{"account", "status", "endpoint", "type", "since", "until"} {
-		if value := f.Get(name); value != "" && (name != "status" || value != string(wire.DeliveryPending)) {
+	for name, value := range map[string]string{
+		"account": filter.Account, "status": string(filter.Status), "endpoint": filter.Endpoint, "event": filter.Event, "job": filter.Job,
+		"type": filter.Type, "since": f.Get("since"), "until": f.Get("until"),
+	} {
+		if value != "" {
 			query.Set(name, value)
 		}
 	}

@@ -1,4 +1,4 @@
-// What the pages gain from a script: local times, copying, the choice of theme, and live refresh.
+// What the pages gain from a script: local times, copying, the choice of theme, guards on buttons, and live refresh.
 "use strict";
 
 const html = document.documentElement;
@@ -102,6 +102,26 @@ on("click", ".live", (button) => {
   flip(button, "aria-pressed");
   button.textContent = button.ariaPressed === "true" ? "Live" : "Paused";
 });
+
+// A count is of the filters as they were.
+on("input", "form.filters", () => document.getElementById("counted")?.remove());
+
+// One press acts once. A second may come before the answer, or as half of a double click land on the next page.
+
+const RESEND_AFTER_MS = 10000; // for one who has stopped the page from loading
+let postedAt = -Infinity;
+
+on("click", "form[method=post] button", (button, event) => {
+  if (event.detail > 1) event.preventDefault();
+});
+
+on("submit", "form[method=post]", (form, event) => {
+  if (event.defaultPrevented) return;
+  if (event.timeStamp - postedAt < RESEND_AFTER_MS) event.preventDefault();
+  else postedAt = event.timeStamp;
+});
+
+addEventListener("pageshow", () => (postedAt = -Infinity));
 
 // Live refresh fetches the page again, and replaces the parts marked data-live that have changed.
 
