@@ -7,8 +7,6 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-const usageRows = 14
-
 func (d *dashboard) accounts(r *request) (err error) {
 	var list wire.List[wire.Account]
 	if id := r.form.Get("id"); id == "" {
@@ -27,7 +25,7 @@ func (d *dashboard) accounts(r *request) (err error) {
 type accountPage struct {
 	wire.Account
 	Charts []chart
-	Usage  []wire.Usage
+	Usage  monthOfUsage
 	// Link is a portal link that has just been made.
 	Link *wire.PortalLink
 }
@@ -47,11 +45,11 @@ func (d *dashboard) showAccount(r *request, link *wire.PortalLink) error {
 	if err != nil {
 		return err
 	}
-	usage, err := d.Accounts.Usage(r.Context(), r.Who, wire.UsageFilter{Account: a.ID, Page: wire.Page{Limit: usageRows}})
+	usage, err := d.usage(r, a.ID)
 	if err != nil {
 		return err
 	}
-	return show(r, "account", accountPage{a, []chart{attemptsChart("Attempts", p, traffic), latencyChart(p, traffic)}, usage.Data, link})
+	return show(r, "account", accountPage{a, []chart{attemptsChart("Attempts", p, traffic), latencyChart(p, traffic)}, usage, link})
 }
 
 func (d *dashboard) portalLink(r *request) error {

@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/ringback-dev/ringback/internal/testkit/servertest"
 )
@@ -43,4 +44,19 @@ func TestAnAccountsPageShowsItsTierAndOnlyWhatItsQuotaCounts(t *testing.T) {
 
 	operator.do("POST /accounts/acme/edit", "quota.jobs=9&quota.units=500&quota.period=day&no_queues=on").want(200, "QueuesNone")
 	customer.get("/jobs").want(200, "1 of 9 jobs used today", "31 of 500 units used today")
+}
+
+func TestUsageIsShownByTheMonthWithItsTotal(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, servertest.FakeClock)
+	acme := s.Account("acme", `{}`)
+	for range 25 { // from the 10th of March
+		acme.Submit(`{}`)
+		s.Work("", `{"units":3}`)
+		s.Clock.Advance(24 * time.Hour)
+	}
+	v := signIn(t, s, acme.Key)
+	v.get("/accounts/acme").want(200, "Usage in April 2027", "The whole monthAll 39", "2027-04-01").without("2027-03-31", "Later")
+	v.get("/accounts/acme?month=2027-03").want(200, "The whole monthAll 2266", "2027-03-10", "2027-03-31", "Later").without("2027-04-01")
+	v.get("/accounts/acme?month=March").want(422, "such as 2027-04")
 }

@@ -80,6 +80,17 @@ func newBrowser(t *testing.T) *browser {
 	return b
 }
 
+// operatorAt returns a browser that has signed in with the admin key, and shows a page.
+func operatorAt(t *testing.T, s *servertest.Server, path string) *browser {
+	t.Helper()
+	b := newBrowser(t)
+	b.open(s.URL() + "/dashboard" + path)
+	b.fill("API key", s.Key)
+	b.click("Sign in")
+	b.see("Sign out")
+	return b
+}
+
 func must[T any](v T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()

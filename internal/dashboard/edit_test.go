@@ -7,16 +7,6 @@ import (
 	"github.com/ringback-dev/ringback/wire"
 )
 
-func operatorAt(t *testing.T, s *servertest.Server, path string) *browser {
-	t.Helper()
-	b := newBrowser(t)
-	b.open(s.URL() + "/dashboard" + path)
-	b.fill("API key", s.Key)
-	b.click("Sign in")
-	b.see("Sign out")
-	return b
-}
-
 func TestAnEndpointsFormKeepsWhatWasChangedElsewhere(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
@@ -65,46 +55,5 @@ func TestAnAccountsFormKeepsWhatWasChangedElsewhere(t *testing.T) {
 	saved := servertest.Decode[wire.Account](s.Do("GET /v1/accounts/acme", ""))
 	if saved.Weight != 3 || saved.MaxRunning != nil || !saved.Disabled || saved.Quota == nil {
 		t.Errorf("the account is %+v", saved)
-	}
-}
-
-func TestEnterInAFieldMakesNoKeyAndRotatesNoSecret(t *testing.T) {
-	t.Parallel()
-	s := servertest.Start(t)
-	s.Account("acme", `{}`)
-	b := operatorAt(t, s, "/accounts")
-	for _, c := range []struct{ path, field, submitted string }{
-		{"/new-account", "Name", "true"},
-		{"/keys", "Account", "false"},
-		{"/accounts/acme/secret", "New secret", "false"},
-	} {
-		b.open(s.URL() + "/dashboard" + c.path)
-		b.fill(c.field, "acme")
-		b.value(`window.submitted = false, addEventListener("submit", (e) => { window.submitted = true; e.preventDefault() }), ""`)
-		b.pressEnter()
-		if got := b.value(`String(window.submitted)`); got != c.submitted {
-			t.Errorf("Enter on %s submits: %s", c.path, got)
-		}
-	}
-}
-
-func TestASecondPressOfAButtonPostsNothing(t *testing.T) {
-	t.Parallel()
-	b := operatorAt(t, servertest.Start(t), "/keys")
-	posts := b.value(`{
-		let posts = 0;
-		const counts = [];
-		addEventListener("submit", (event) => {
-			if (!event.defaultPrevented) posts++;
-			event.preventDefault();
-		});
-		for (const detail of [2, 1, 1]) {
-			document.querySelector("main .primary").dispatchEvent(new MouseEvent("click", { detail, bubbles: true, cancelable: true }));
-			counts.push(posts);
-		}
-		counts.join();
-	}`)
-	if posts != "0,1,1" {
-		t.Errorf("after half a double click and two clicks, the posts so far were %s", posts)
 	}
 }

@@ -1,6 +1,11 @@
 package dashboard
 
-import "github.com/ringback-dev/ringback/wire"
+import (
+	"net/http"
+
+	"github.com/ringback-dev/ringback/internal/support/problem"
+	"github.com/ringback-dev/ringback/wire"
+)
 
 type keysPage struct {
 	wire.List[wire.Key]
@@ -27,6 +32,14 @@ func (d *dashboard) createKey(r *request) error {
 	made, err := d.Accounts.CreateKey(r.Who, n, f.once())
 	if err != nil {
 		return inField("account", err)
+	}
+	// A form that is sent again gets its first answer, whose key may have been revoked since.
+	_, err = d.Accounts.Authenticate(r.Context(), made.Key)
+	if problem.Is(err, http.StatusUnauthorized) {
+		return r.redirect("/keys")
+	}
+	if err != nil {
+		return err
 	}
 	clear(f.values)
 	return d.showKeys(r, made)

@@ -13,6 +13,7 @@ var notices = map[notice]string{
 	"enabled":          "The endpoint is enabled. Recover to send it what it missed.",
 	"tested":           "A test event was sent.",
 	"rotated":          "The secret was rotated. Give the new one to your receiver.",
+	"secret-unchanged": "That is the present secret, so nothing was changed.",
 	"canceled":         "The job was canceled.",
 	"jobs-canceled":    "The jobs were canceled, except any that had finished meanwhile.",
 	"rerun":            "This is a new job, with the same files and input.",

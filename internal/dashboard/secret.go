@@ -79,22 +79,34 @@ func (d *dashboard) accountSecret(r *request) error {
 }
 
 func (d *dashboard) rotateEndpointSecret(r *request) error {
-	return r.rotate("/endpoints/", func(rotation wire.Rotation) (wire.Secret, error) {
+	present, err := d.Endpoints.Secret(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	return r.rotate("/endpoints/", present, func(rotation wire.Rotation) (wire.Secret, error) {
 		return d.Endpoints.RotateSecret(r.Context(), r.Who, r.ID(), rotation, r.form.once())
 	})
 }
 
 func (d *dashboard) rotateAccountSecret(r *request) error {
-	return r.rotate("/accounts/", func(rotation wire.Rotation) (wire.Secret, error) {
+	present, err := d.Accounts.Secret(r.Context(), r.Who, r.ID())
+	if err != nil {
+		return err
+	}
+	return r.rotate("/accounts/", present, func(rotation wire.Rotation) (wire.Secret, error) {
 		return d.Accounts.RotateSecret(r.Who, r.ID(), rotation, r.form.once())
 	})
 }
 
-func (r *request) rotate(under string, do func(wire.Rotation) (wire.Secret, error)) error {
+func (r *request) rotate(under string, present wire.Secret, do func(wire.Rotation) (wire.Secret, error)) error {
 	rotation := wire.Rotation{Secret: r.form.Get("secret"), GraceSeconds: r.form.whole("grace_seconds")}
 	if r.form.unreadable != nil {
 		return r.form.unreadable
 	}
+	done := notice("rotated")
+	if rotation.Secret == present.Secret {
+		done = "secret-unchanged"
+	}
 	_, err := do(rotation)
-	return r.finish(err, under+r.ID()+"/secret?reveal=1", "rotated")
+	return r.finish(err, under+r.ID()+"/secret?reveal=1", done)
 }

@@ -100,7 +100,7 @@ const flip = (button, attribute) => button.setAttribute(attribute, button.getAtt
 on("click", ".more", (button) => flip(button, "aria-expanded"));
 on("click", ".live", (button) => {
   flip(button, "aria-pressed");
-  button.textContent = button.ariaPressed === "true" ? "Live" : "Paused";
+  showFreshness(!document.getElementById("stale").hidden);
 });
 
 // A count is of the filters as they were.
@@ -125,12 +125,29 @@ addEventListener("pageshow", () => (postedAt = -Infinity));
 
 // Live refresh fetches the page again, and replaces the parts marked data-live that have changed.
 
+const ANSWER_WITHIN_MS = 10000;
+const HOLD_MS = 5000; // time to copy a selection
 const served = new Map();
+const heldSince = new WeakMap();
 
-function replace(part, fresh) {
+function showFreshness(stale) {
+  document.getElementById("stale").hidden = !stale;
+  const button = document.querySelector(".live");
+  if (!button) return;
+  if (button.ariaPressed === "false") button.textContent = "Paused";
+  else button.textContent = stale ? "Offline" : "Live";
+}
+
+// isHeld reports whether a part that has changed should wait, because it is in use.
+function isHeld(part) {
   const selection = getSelection();
   const inUse = (!selection.isCollapsed && selection.containsNode(part, true)) || part.matches(":active, :has(.chart svg:hover)");
-  if (inUse) return false;
+  if (!heldSince.has(part)) heldSince.set(part, performance.now());
+  return inUse && performance.now() - heldSince.get(part) < HOLD_MS;
+}
+
+function replace(part, fresh) {
+  if (isHeld(part)) return false;
   served.set(part.id, fresh.outerHTML);
   const { activeElement: focused } = document;
   const hadFocus = part.contains(focused);
@@ -146,13 +163,14 @@ function replace(part, fresh) {
 // refresh reports whether the page may change again.
 async function refresh() {
   if (document.hidden || document.querySelector(".live[aria-pressed=false]")) return true;
-  const answer = await fetch(location.href);
+  const answer = await fetch(location.href, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
   if (answer.redirected || answer.status === 404) {
     location.reload(); // the sign-in has ended, or what the page shows is gone
     return false;
   }
-  if (!answer.ok) return true;
+  if (!answer.ok) throw new Error(`the refresh was answered ${answer.status}`);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  showFreshness(false);
   const changed = all("[data-live]", page).filter((fresh) => served.get(fresh.id) !== fresh.outerHTML);
   const replaced = changed.map((fresh) => replace(document.getElementById(fresh.id), fresh));
   return "refresh" in page.body.dataset || replaced.includes(false);
@@ -161,7 +179,11 @@ async function refresh() {
 // It looks soon at first, since an attempt that was just asked for is about to end.
 function keepFresh(wait) {
   setTimeout(async () => {
-    if (await refresh().catch(() => true)) keepFresh(Math.min(2 * wait, 2000));
+    const mayChange = await refresh().catch(() => {
+      showFreshness(true);
+      return true;
+    });
+    if (mayChange) keepFresh(Math.min(2 * wait, 2000));
   }, wait);
 }
 
@@ -174,8 +196,9 @@ addEventListener("DOMContentLoaded", () => {
   if ("refresh" in document.body.dataset) keepFresh(250);
 
   const address = new URL(location.href);
-  if (address.searchParams.has("done")) {
-    address.searchParams.delete("done"); // a reload should not tell of it again
+  // A reload should not tell of an action again, nor post again for a new key.
+  if (address.searchParams.has("done") || document.getElementById("new-key")) {
+    address.searchParams.delete("done");
     history.replaceState(null, "", address);
   }
 });
