@@ -265,13 +265,19 @@ func TestBurstsOnThreeNodesArriveExactlyOnce(t *testing.T) {
 
 func TestTheEstimatedWaitCountsTheWorkersOfAllNodes(t *testing.T) {
 	onEachRoute(t, func(t *testing.T, a, b *node) {
-		j := a.Account("acme", `{"max_running":0}`).Submit(`{}`) // which no worker may take yet
-		if *j.EstimatedWaitSeconds == 0 {
-			t.Error("with no worker, no wait is expected")
+		// No worker may take these yet. With none, the last would also wait for the runs of the others.
+		acme := a.Account("acme", `{"max_running":0}`)
+		for range 20 {
+			acme.Submit(`{}`)
+		}
+		last := acme.Submit(`{"run_at":"` + time.Now().Add(time.Minute).Format(time.RFC3339) + `"}`)
+		alone := *last.EstimatedWaitSeconds
+		if alone != 210 {
+			t.Errorf("with no worker, the wait is %d seconds", alone)
 		}
 		var worker sync.WaitGroup
 		worker.Go(func() { b.Claim() })
-		servertest.Eventually(t, "the idle worker to count", func() bool { return *a.Job(j.ID).EstimatedWaitSeconds == 0 })
+		servertest.Eventually(t, "the idle worker to count", func() bool { return *a.Job(last.ID).EstimatedWaitSeconds < alone })
 		a.Do("PUT /v1/accounts/acme", `{"max_running":1}`).Want(http.StatusOK)
 		worker.Wait()
 	})
