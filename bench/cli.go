@@ -34,7 +34,7 @@ func (b *bench) commandLine() {
 			}
 		})
 	}
-	submit := func(s *server) { command(s.tool(append([]string{"submit"}, paths...)...)) }
+	submit := func(s *server) { quietly(s.tool(append([]string{"submit"}, paths...)...)) }
 	compare(b.admitting(len(paths), api), b.admitting(len(paths), submit)).row("ringback submit of 1,000 files, of the API", 0.5)
 	b.singleCalls(paths[0])
 }
@@ -68,7 +68,7 @@ func (b *bench) singleCalls(path string) {
 	} {
 		var tool, curl []time.Duration
 		for range scaled(200) {
-			tool = append(tool, timed(func() { command(s.tool(call.tool...)) }))
+			tool = append(tool, timed(func() { quietly(s.tool(call.tool...)) }))
 			curl = append(curl, timed(func() {
 				command(exec.Command("curl", append(call.curl, "-fsS", "--noproxy", "*", "-H", "Authorization: Bearer "+adminKey)...))
 			}))
@@ -84,4 +84,12 @@ func (s *server) tool(args ...string) *exec.Cmd {
 	cmd := exec.Command(*binary, args...)
 	cmd.Env = []string{"RINGBACK_URL=" + s.api.URL(), "RINGBACK_KEY=" + adminKey, "RINGBACK_ACCOUNT=a0"}
 	return cmd
+}
+
+// quietly runs a command that tells of each job's wait, and shows that only if it fails.
+func quietly(cmd *exec.Cmd) {
+	said, err := cmd.CombinedOutput()
+	if err != nil {
+		failf("%v: %s", err, said)
+	}
 }

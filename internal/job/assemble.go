@@ -52,18 +52,21 @@ func (s *Service) assemble(ctx context.Context, who account.Caller, d *draft, su
 
 // joinParts takes the room of an output, since the parts count too until the submit's write.
 func (s *Service) joinParts(ctx context.Context, u *store.Upload, ofSeveral bool) (*Staged, error) {
-	// A small request asks for this copy, and may be refused after it and sent again.
+	// A small request asks for this copy, and may be refused after it and sent again. So wasted copies are paced.
 	if err := s.skipped.AwaitCredit(ctx, u.Account); err != nil {
 		return nil, err
 	}
-	s.skipped.Charge(u.Account, int(u.Length>>10))
 	keys, err := s.Store.UploadParts(ctx, u)
 	if err != nil {
 		return nil, err
 	}
 	parts := &partsReader{keys: keys, open: func(key string) (io.ReadCloser, error) { return s.open(ctx, key) }}
 	defer parts.close()
-	return s.stage(ctx, staging{field: "uploads", account: u.Account, purpose: capacity.Output, noInline: ofSeveral}, parts)
+	file, err := s.stage(ctx, staging{field: "uploads", account: u.Account, purpose: capacity.Output, noInline: ofSeveral}, parts)
+	if err != nil {
+		s.skipped.Charge(u.Account, int(u.Length>>10))
+	}
+	return file, err
 }
 
 // partsReader reads files one after another, with one open at a time.
@@ -103,9 +106,15 @@ func (r *partsReader) close() {
 // discardAssembled removes the files that the drafts have made of their own, unless a job has taken them.
 func (s *Service) discardAssembled(drafts []draft) {
 	for _, d := range drafts {
-		if len(d.resumed) > 0 {
-			s.Discard(d.uploads...)
+		if len(d.resumed) == 0 {
+			continue
 		}
+		for _, u := range d.uploads {
+			if !u.taken {
+				s.skipped.Charge(d.row.Account, int(u.size>>10))
+			}
+		}
+		s.Discard(d.uploads...)
 	}
 }
 
