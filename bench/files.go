@@ -74,10 +74,9 @@ func (b *bench) throughCat(u upload, n int) result {
 }
 
 func (b *bench) largeFile() {
-	size := int64(min(scaled(200), 200)) << 20
 	original := filepath.Join(b.dir, "large")
 	copied := filepath.Join(b.dir, "copy")
-	save(original, io.LimitReader(rand.Reader, size))
+	size := saveLarge(original)
 	defer os.Remove(original)
 	defer os.Remove(copied)
 	// Each is the median of five. The last copy is removed before the next, since
@@ -155,6 +154,13 @@ func (b *bench) largeFile() {
 		failf("the download differs from the upload")
 	}
 	row("A 200 MiB download, synced, of that cp", ratio(cp, download), atLeast(0.5, percent), speed(download))
+}
+
+// saveLarge writes 200 MiB of random bytes, or less at a smaller scale, and returns their number.
+func saveLarge(path string) int64 {
+	size := int64(min(scaled(200), 200)) << 20
+	save(path, io.LimitReader(rand.Reader, size))
+	return size
 }
 
 func save(path string, r io.Reader) {

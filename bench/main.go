@@ -144,4 +144,13 @@ func command(cmd *exec.Cmd) {
 	check(cmd.Run())
 }
 
+func printedBy(cmd *exec.Cmd) string {
+	cmd.Stderr = os.Stderr
+	return strings.TrimSpace(string(must(cmd.Output())))
+}
+
+func inCheckout(path string) string {
+	return filepath.Join(printedBy(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/ringback-dev/ringback")), path)
+}
+
 func scaled(n int) int { return max(int(float64(n)**scale), 1) }

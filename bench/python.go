@@ -1,13 +1,10 @@
 package main
 
 import (
-	"crypto/rand"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -30,9 +27,8 @@ func (b *bench) python() {
 	}
 	compare(submitting("httpx"), submitting("library")).row("Python: submits of 4 KiB files, of bare httpx", 0.5)
 
-	size := int64(min(scaled(200), 200)) << 20
 	large := filepath.Join(b.dir, "large")
-	save(large, io.LimitReader(rand.Reader, size))
+	saveLarge(large)
 	defer os.Remove(large)
 	s := b.start("--", "cat")
 	defer s.close()
@@ -42,9 +38,7 @@ func (b *bench) python() {
 
 // python runs python.py with the checkout's library, and returns the figure that it prints.
 func (s *server) python(args ...string) float64 {
-	root := strings.TrimSpace(string(must(exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output())))
-	cmd := exec.Command(filepath.Join(root, "scripts/python"), append([]string{filepath.Join(root, "bench/python.py")}, args...)...)
-	cmd.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(root, "sdk/python/src"), "RINGBACK_URL="+s.api.URL(), "RINGBACK_KEY="+adminKey, "no_proxy=*")
-	cmd.Stderr = os.Stderr
-	return must(strconv.ParseFloat(strings.TrimSpace(string(must(cmd.Output()))), 64))
+	cmd := exec.Command(inCheckout("scripts/python"), append([]string{inCheckout("bench/python.py")}, args...)...)
+	cmd.Env = append(os.Environ(), "PYTHONPATH="+inCheckout("sdk/python/src"), "RINGBACK_URL="+s.api.URL(), "RINGBACK_KEY="+adminKey, "no_proxy=*")
+	return must(strconv.ParseFloat(printedBy(cmd), 64))
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/ringback-dev/ringback/wire"
 )
@@ -34,10 +31,9 @@ func (b *bench) typeScript() {
 	row("4 KiB submits from TypeScript, of bare fetch", c.ratio(), atLeast(0.5, percent),
 		fmt.Sprintf("%s; against %s; rounds %s to %s", rate(c.perSecond), rate(c.yardstick.perSecond), percent(c.least), percent(c.most)))
 
-	size := int64(min(scaled(200), 200)) << 20
 	original := filepath.Join(library, "large")
 	copied := filepath.Join(library, "copy")
-	save(original, io.LimitReader(rand.Reader, size))
+	size := saveLarge(original)
 	added := measure([]string{"--", "cat"}, "memory", original, copied)
 	command(exec.Command("cmp", original, copied))
 	row(fmt.Sprintf("  memory that %d MiB up and down adds", size>>20), added, atMost(64, mib), "")
@@ -45,17 +41,11 @@ func (b *bench) typeScript() {
 
 // buildTypeScript builds a copy of sdk/typescript, and returns its folder.
 func (b *bench) buildTypeScript() string {
-	checkout := printedBy(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/ringback-dev/ringback"))
 	dir := must(os.MkdirTemp(b.dir, "typescript-"))
 	build := exec.Command("sh", "-ec", `cp -R "$0"/*.json "$0/src" "$0/scripts" .
 		npm ci --include=dev --prefer-offline --ignore-scripts --no-audit --no-fund
-		npm run prepare`, filepath.Join(checkout, "sdk", "typescript"))
+		npm run prepare`, inCheckout("sdk/typescript"))
 	build.Dir = dir
 	command(build)
 	return dir
-}
-
-func printedBy(cmd *exec.Cmd) string {
-	cmd.Stderr = os.Stderr
-	return strings.TrimSpace(string(must(cmd.Output())))
 }
